@@ -1,0 +1,82 @@
+"""The root command, and the options that many commands share."""
+
+import json
+import sys
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from scoutbench.errors import ScoutbenchError
+
+if TYPE_CHECKING:
+    from scoutbench.workbench import Workbench
+
+
+class _Root(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (ScoutbenchError, OSError) as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=_Root, name="scoutbench", context_settings={"help_option_names": ["-h", "--help"]})
+@click.option("-C", "directory", metavar="DIR", help="The workspace; by default the nearest one.")
+@click.option("--now", metavar="TIME", help="Set the clock for this command (ISO 8601).")
+@click.version_option(package_name="scoutbench")
+def cli(directory: str | None, now: str | None) -> None:
+    """Write a watcher as a notebook, prove it on history, and read one report per real problem."""
+
+
+def root_options() -> dict[str, Any]:
+    return click.get_current_context().find_root().params
+
+
+def open_bench() -> "Workbench":
+    """The workbench that `-C` and `--now` describe."""
+    from scoutbench.workbench import open
+
+    options = root_options()
+    return open(options["directory"], now=options["now"])
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
+
+parameter_option = click.option(
+    "-p",
+    "--parameter",
+    "parameters",
+    nargs=2,
+    multiple=True,
+    metavar="KEY VALUE",
+    callback=lambda _ctx, _option, pairs: {key: read_value(value) for key, value in pairs},
+    help="Set a notebook parameter; VALUE is JSON where it parses, else text.",
+)
+
+
+def read_value(text: str) -> Any:
+    """A value from the command line: JSON where it parses, else text."""
+    try:
+        return json.loads(text, parse_constant=str)
+    except (ValueError, RecursionError):
+        return text
+
+
+def read_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+    """`KEY=VALUE` arguments as a dict."""
+    values = {}
+    for assignment in assignments:
+        key, equals, value = assignment.partition("=")
+        if not equals:
+            raise click.UsageError(f"Expected KEY=VALUE, got {assignment!r}.")
+        values[key.strip()] = read_value(value)
+    return values
+
+
+def fail_if(failed: bool) -> None:
+    """Exit with 1 after a result that is itself a failure has been printed."""
+    if failed:
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""Types and rules. Nothing here touches a file, a database or the network."""

@@ -1,0 +1,11 @@
+"""Where the notebooks and skills that come with scoutbench are."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parent
+_IN_WHEEL = _PACKAGE / "shipped_files"
+_ROOT = _IN_WHEEL if _IN_WHEEL.is_dir() else _PACKAGE.parent
+
+NOTEBOOKS = _ROOT / "notebooks"
+PATTERNS = NOTEBOOKS / "patterns"
+SKILLS = _ROOT / "skills"

@@ -1,0 +1,77 @@
+"""A workspace: its folders, settings, clock and store."""
+
+import os
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from scoutbench.domain.clock import Clock, TimeLike, parse_time, parse_zone
+from scoutbench.errors import NotFoundError, RefusedError
+from scoutbench.settings import FILE_NAME, Settings
+from scoutbench.store import Store
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+    settings: Settings
+    clock: Clock
+    store: Store
+    actor: str
+    """Who the activity log names for a change."""
+
+    @classmethod
+    def find(cls, path: str | Path | None = None, now: TimeLike | None = None) -> "Workspace":
+        """The workspace at `path`, else the nearest one at or above the current folder."""
+        start = Path(path or ".").expanduser().resolve()
+        for root in (start,) if path else (start, *start.parents):
+            if (root / FILE_NAME).is_file():
+                settings = Settings.read(root / FILE_NAME)
+                clock = Clock(None if now is None else parse_time(now, settings.zone))
+                actor = os.environ.get("USER") or os.environ.get("USERNAME") or "user"
+                return cls(root, settings, clock, Store(root / "data" / "scoutbench.duckdb"), actor)
+        raise NotFoundError(
+            f"No workspace at {'' if path else 'or above '}{start}. "
+            "Make one with `scoutbench init DIR`, or point to one with -C DIR."
+        )
+
+    @classmethod
+    def create(
+        cls, path: str | Path, timezone: str | None = None, now: TimeLike | None = None
+    ) -> "Workspace":
+        """Make a workspace at `path`. One that is already there is kept as it is."""
+        zone = parse_zone(timezone or "UTC")
+        root = Path(path).expanduser().resolve()
+        for folder in ("skills", "notebooks", "data"):
+            (root / folder).mkdir(parents=True, exist_ok=True)
+        if not (root / FILE_NAME).exists():
+            (root / "data" / ".gitignore").write_text("*\n")
+            (root / FILE_NAME).write_text(f'timezone = "{zone.key}"\n')
+        workspace = cls.find(root, now)
+        if timezone and workspace.zone.key != zone.key:
+            raise RefusedError(
+                f"{root} is already a workspace in {workspace.zone.key}. "
+                f"To change its zone, edit {FILE_NAME}."
+            )
+        with workspace.store.transaction():
+            return workspace
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return self.settings.zone
+
+    @property
+    def data(self) -> Path:
+        return self.root / "data"
+
+    @property
+    def skills(self) -> Path:
+        return self.root / "skills"
+
+    def now(self) -> datetime:
+        return self.clock.now()
+
+    def time(self, value: TimeLike) -> datetime:
+        """A time as a user gave it, in the workspace's zone when it carries none."""
+        return parse_time(value, self.zone)
