@@ -1,7 +1,7 @@
 """The list of data files that a query may read. It is small, immutable and picklable."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 LOAD_COLUMN = "_load"
@@ -27,6 +27,8 @@ class DataFile:
     """Every physical column, with its DuckDB type."""
     promoted: dict[str, str] = field(default_factory=dict)
     """Property key to the typed column that repeats it in this file."""
+    constants: dict[str, str | None] = field(default_factory=dict)
+    """For a file read in place: the columns that its `name=value` folders give."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +46,10 @@ class Table:
     """Rows are replaced by key, so the table's past cannot be rewound."""
     home: dict[str, Any] | None = None
     """For a table that lives elsewhere: its source's settings, with no secret in them."""
+    synced_at: datetime | None = None
+    """For a table that a source fills: when the source last synced without an error."""
+    stale_after: timedelta | None = None
+    """How long after `synced_at` the sync counts as lagging."""
 
 
 @dataclass(frozen=True, kw_only=True)
