@@ -67,3 +67,11 @@ def as_series(values: Iterable[Any], what: str) -> pl.Series:
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         raise InvalidError(f"{what} must be a list or a column, not {type(values).__name__}.")
     return pl.Series(values if hasattr(values, "__array__") else list(values), strict=False)
+
+
+def as_texts(values: Iterable[Any], what: str) -> pl.Series:
+    """As `as_series`, holding text. What is missing becomes ""."""
+    try:
+        return as_series(values, what).cast(pl.String).fill_null("")
+    except pl.exceptions.PolarsError as error:
+        raise InvalidError(f"{what} must be texts: {error}") from error
