@@ -1,0 +1,180 @@
+"""Reading the tables at one moment."""
+
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import duckdb
+import polars as pl
+import pyarrow as pa
+
+from scoutbench.domain.clock import parse_time, parse_zone
+from scoutbench.domain.records import Json, plain
+from scoutbench.domain.state import RECORD_EVENT, STATE_TABLES
+from scoutbench.errors import InvalidError, QueryError, ScoutbenchError, suggest
+from scoutbench.tables.catalog import Catalog
+from scoutbench.tables.overlay import Plant
+from scoutbench.tables.sql import quote_name
+from scoutbench.tables.sql.engine import GUARDED_SECONDS, Engine
+from scoutbench.tables.sql.records import RecordEvents
+from scoutbench.tables.sql.results import explain, to_frame
+from scoutbench.tables.sql.rewrite import Names, rewrite, shape_of
+from scoutbench.tables.sql.snapshot import Snapshot, in_utc
+from scoutbench.tables.sql.statement import Statement
+from scoutbench.tables.sql.template import Template
+
+LOGGED_ROWS = 20
+
+Params = Mapping[str, Any] | Sequence[Any] | None
+
+
+class Reader:
+    """SQL, series and profiles that see nothing from `now` on. Cheap to make: one for each run.
+
+    `since` is the time of the last complete run, and `seen_load` the catalog's `load` then.
+    `replay` hides the rows that had not arrived by `now`. `state` gives a state table by name.
+    """
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        *,
+        now: datetime,
+        zone: ZoneInfo | str,
+        since: datetime | None = None,
+        seen_load: int | None = None,
+        state: Callable[[str], pa.Table] | None = None,
+        overlay: Iterable[Plant] = (),
+        replay: bool = False,
+    ) -> None:
+        self.catalog = catalog
+        self.zone = parse_zone(zone) if isinstance(zone, str) else zone
+        self.now = parse_time(now, self.zone)
+        self.since = parse_time(since, self.zone) if since else None
+        self.snapshot = Snapshot(
+            catalog=catalog,
+            now=self.now,
+            zone=self.zone.key,
+            since=self.since,
+            seen_load=seen_load,
+            replay=replay,
+            overlay=tuple(overlay),
+        )
+        self.log: list[Json] = []
+        """Each query's `sql`, `params`, `rows`, `seconds`, `tables`, `error` and `head`."""
+        self.tables_read: set[str] = set()
+        self._state = state
+
+    def sql(
+        self,
+        query: str,
+        params: Params = None,
+        *,
+        guarded: bool = False,
+        timeout: float | None = None,
+        limit: int | None = None,
+    ) -> pl.DataFrame:
+        """Run one SELECT. `guarded` is for text that a notebook's author did not write."""
+        entry: Json = {"sql": query, "params": plain(params or {}), "tables": [], "error": None}
+        entry |= {"rows": 0, "head": []}
+        self.log.append(entry)
+        started = time.perf_counter()
+        try:
+            template = self.compile(query, guarded=guarded)
+            entry["tables"] = template.tables
+            frame = self.execute(template, params, guarded=guarded, timeout=timeout, limit=limit)
+        except ScoutbenchError as error:
+            entry["error"] = str(error)
+            raise
+        finally:
+            entry["seconds"] = time.perf_counter() - started
+        entry |= {"rows": frame.height, "head": _head(frame)}
+        return frame
+
+    def latest(self, table: str = "events") -> datetime | None:
+        """The time of the newest visible row."""
+        found = self.snapshot.table(table)
+        if found.time is None:
+            return None
+        query = f"select max({quote_name(found.time)}) from {quote_name(found.name)}"
+        newest: datetime | None = in_utc(self.execute(self.compile(query)).item())
+        return newest
+
+    def late(self, table: str = "events") -> datetime | None:
+        """The time of the earliest row from before `since` that the last run could not see."""
+        return self.snapshot.late(self.snapshot.table(table))
+
+    def compile(self, query: str, *, guarded: bool = False) -> Template:
+        if not isinstance(query, str):
+            raise InvalidError(f"A query is text, not {type(query).__name__}.")
+        return rewrite(query, self._names, guarded=guarded)
+
+    def execute(
+        self,
+        template: Template,
+        params: Params = None,
+        *,
+        guarded: bool = False,
+        timeout: float | None = None,
+        limit: int | None = None,
+    ) -> pl.DataFrame:
+        """Run a compiled query without logging it."""
+        if limit is not None and limit < 0:
+            raise InvalidError(f"A limit cannot be negative, as {limit} is.")
+        values, snapshot = self._bind(template, params)
+        tables = [snapshot.tables[scan.table] for scan in template.scans]
+        self.tables_read.update(template.tables)
+        engine = Engine(
+            zone=snapshot.zone,
+            folders=snapshot.folders if guarded else None,
+            timeout=GUARDED_SECONDS if guarded and timeout is None else timeout,
+            databases=snapshot.databases(tables),
+        )
+        statement = Statement(template=template, snapshot=snapshot, engine=engine, params=values)
+        if self._state:
+            statement.frames = {name: self._state(name) for name in template.state}
+            named = [*template.texts, *(v for v in values.values() if isinstance(v, str))]
+            if RECORD_EVENT in named and "events" in template.tables:
+                statement.records = RecordEvents(self._state("records"))
+        try:
+            return to_frame(statement.run(limit=limit))
+        except (duckdb.Error, OSError) as error:
+            raise explain(error, tables) from None
+
+    def _bind(self, template: Template, params: Params) -> tuple[dict[str, Any], Snapshot]:
+        if params is not None and not isinstance(params, Mapping):
+            params = {str(place): value for place, value in enumerate(params, 1)}
+        given = {name.removeprefix("$").lower(): value for name, value in (params or {}).items()}
+        snapshot = self.snapshot
+        if "now" in given:
+            raise InvalidError("$now is the clock's time. Give your parameter another name.")
+        if "since" in given:
+            since = parse_time(given["since"], self.zone)
+            snapshot = replace(snapshot, since=since, own_since=True)
+        if template.reads_since and snapshot.since is None:
+            raise QueryError("$since has a value only in a scout's run, or as a parameter.")
+        for name in template.parameters:
+            if name.lower() not in given:
+                raise QueryError(
+                    f"The parameter ${name} has no value.{suggest(name, given)} "
+                    f"If it is a property, write properties.${name}."
+                )
+        return {name: given[name.lower()] for name in template.parameters}, snapshot
+
+    @cached_property
+    def _names(self) -> Names:
+        return Names(
+            tables=tuple(map(shape_of, self.snapshot.tables.values())),
+            views=tuple(self.catalog.views.items()),
+            state=tuple(STATE_TABLES) if self._state else (),
+        )
+
+
+def _head(frame: pl.DataFrame) -> list[Json]:
+    """The first rows as JSON, with long texts cut so that a log stays small."""
+    rows = plain(frame.head(LOGGED_ROWS).to_dicts())
+    return [{k: v[:500] if isinstance(v, str) else v for k, v in row.items()} for row in rows]

@@ -1,0 +1,184 @@
+"""The tables as one reader sees them: up to its clock, with its late rows and its overlay."""
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any
+
+from scoutbench.errors import InvalidError, NotFoundError, suggest
+from scoutbench.tables.catalog import ARRIVED_COLUMN, EVENT_COLUMNS, Catalog, DataFile, Table
+from scoutbench.tables.overlay import Plant
+from scoutbench.tables.sql.engine import Engine
+from scoutbench.tables.sql.memo import Memo
+from scoutbench.tables.sql.parts import Part, file_parts
+from scoutbench.tables.sql.quoting import literal, quote_name
+
+_NO_EVENTS = Table(
+    name="events",
+    time="timestamp",
+    columns=dict.fromkeys(EVENT_COLUMNS, "VARCHAR")
+    | {"timestamp": "TIMESTAMP WITH TIME ZONE", "properties": "JSON"},
+)
+
+# Files never change, so what was learnt about one holds for every reader.
+_FILE_FACTS: Memo[Any] = Memo(100_000)
+
+
+def file_key(file: DataFile) -> tuple[str, int, int]:
+    """A file read in place keeps its path when it is rewritten, but not its load."""
+    return file.path, file.load, file.rows
+
+
+@dataclass(frozen=True, kw_only=True)
+class Snapshot:
+    catalog: Catalog
+    now: datetime
+    zone: str
+    since: datetime | None = None
+    own_since: bool = False
+    """The caller chose `since`, so it is a plain time and no row is late."""
+    seen_load: int | None = None
+    replay: bool = False
+    overlay: tuple[Plant, ...] = ()
+    _late: dict[str, datetime | None] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def tables(self) -> dict[str, Table]:
+        tables = {"events": _NO_EVENTS, **self.catalog.tables}
+        for plant in self.overlay:
+            table = tables.get(plant.table)
+            if table is None or table.time is None or is_remote(table):
+                raise InvalidError(
+                    f"Nothing can be planted in {plant.table!r}: that needs a local table with a "
+                    f"time column.{suggest(plant.table, tables) if table is None else ''}"
+                )
+            properties = table.properties | plant.property_types(table)
+            tables[plant.table] = replace(table, properties=properties)
+        return tables
+
+    @cached_property
+    def folders(self) -> tuple[str, ...]:
+        """Where the data files are."""
+        paths = ([file.path for file in table.files] for table in self.tables.values())
+        shared = (os.path.commonprefix(some).rpartition(os.sep)[0] for some in paths if some)
+        return tuple(sorted({folder + os.sep for folder in shared}))
+
+    def table(self, name: str) -> Table:
+        for table in self.tables.values():
+            if table.name.lower() == name.lower():
+                return table
+        raise NotFoundError(f"There is no table named {name!r}.{suggest(name, self.tables)}")
+
+    def plants(self, table: Table) -> list[Plant]:
+        return [plant for plant in self.overlay if plant.table == table.name]
+
+    def files(
+        self, table: Table, lower: datetime | None = None, upper: datetime | None = None
+    ) -> list[DataFile]:
+        """Those that may hold a visible row from `lower` to `upper`, inclusive."""
+        return [
+            file
+            for file in table.files
+            if not (file.first and (file.first >= self.now or (upper and file.first > upper)))
+            and not (file.last and lower and file.last < lower)
+        ]
+
+    def parts(self, table: Table, files: list[DataFile], keys: Iterable[str] = ()) -> list[Part]:
+        """Where to read `files` from. There is always a part, so that a query binds."""
+        if table.home and table.home["kind"] == "duckdb":
+            relation = ".".join(map(quote_name, table.home["relation"].split(".")))
+            source = f"{self._alias(table)}.{relation}"
+            return [Part(table=table, source=source, columns=dict.fromkeys(table.columns, ""))]
+        nothing = Part(table=table, source="(select 1 where false)", columns={})
+        return file_parts(table, files, keys) or [nothing]
+
+    def databases(self, tables: Iterable[Table]) -> dict[str, str]:
+        """The DuckDB files that these tables live in, by the names that their parts use."""
+        return {self._alias(t): t.home["path"] for t in tables if t.home and not is_remote(t)}
+
+    def visible(self, part: Part) -> list[str]:
+        """The conditions that a row meets when it may be seen."""
+        if part.table.time is None:
+            return []
+        conditions = [f"{part.clock} < {literal(self.now)}"]
+        if self.replay and ARRIVED_COLUMN in part.columns:
+            conditions.append(f"{part.arrived} < {literal(self.now)}")
+        return conditions
+
+    def is_late(self, part: Part) -> str:
+        """The condition for a row from before `since` that the run at `since` could not see."""
+        if self.late(part.table) is None:
+            return "false"
+        return self._unseen(part)
+
+    def late(self, table: Table) -> datetime | None:
+        """The time of the earliest late row."""
+        if table.name not in self._late:
+            self._late[table.name] = None
+            if files := self.late_files(table):
+                times = " union all ".join(
+                    part.select(
+                        [f"{part.clock} as time"], [*self.visible(part), self._unseen(part)]
+                    )
+                    for part in file_parts(table, files)
+                )
+                self._late[table.name] = self.value(f"select min(time) from ({times})")
+        return self._late[table.name]
+
+    def late_files(self, table: Table) -> list[DataFile]:
+        """Those that may hold a late row."""
+        if self.since is None or self.own_since or table.time is None:
+            return []
+        files = [f for f in table.files if f.first is None or f.first < self.since]
+        if self.replay:
+            return self.arriving(table, files, self.since, self.now)
+        return [f for f in files if self.seen_load is not None and f.load > self.seen_load]
+
+    def arriving(
+        self, table: Table, files: list[DataFile], start: datetime, end: datetime
+    ) -> list[DataFile]:
+        """Those of `files` in which a row may have arrived from `start` up to `end`."""
+        timed = [file for file in files if ARRIVED_COLUMN in file.columns]
+        spans = self.per_file(table, timed, lambda p: f"[min({p.arrived}), max({p.arrived})]")
+        pairs = zip(timed, spans, strict=True)
+        return [file for file, (first, last) in pairs if first and first < end and last >= start]
+
+    def per_file(
+        self, table: Table, files: list[DataFile], aggregate: Callable[[Part], str]
+    ) -> list[Any]:
+        """An aggregate over all the rows of each file, computed once in a process."""
+
+        def fact(file: DataFile) -> Any:
+            [part] = file_parts(table, [file])
+            sql = part.select([aggregate(part)])
+            return _FILE_FACTS.get((file_key(file), self.zone, sql), lambda: self.value(sql))
+
+        return [fact(file) for file in files]
+
+    def value(self, sql: str, *tables: Table) -> Any:
+        """The one value of one of our own queries, with times in UTC."""
+        result = Engine(zone=self.zone, databases=self.databases(tables)).run(sql)
+        return in_utc(result.column(0)[0].as_py())
+
+    def _unseen(self, part: Part) -> str:
+        since = literal(self.since)
+        unseen = (
+            f"{part.arrived} >= {since}" if self.replay else f"{part.loaded} > {self.seen_load}"
+        )
+        return f"({part.clock} < {since} and {unseen})"
+
+    def _alias(self, table: Table) -> str:
+        paths = [other.home.get("path") for other in self.tables.values() if other.home]
+        return f"__sb_home{paths.index((table.home or {})['path'])}"
+
+
+def is_remote(table: Table) -> bool:
+    return table.home is not None and table.home["kind"] == "clickhouse"
+
+
+def in_utc(value: Any) -> Any:
+    if isinstance(value, list):
+        return [in_utc(item) for item in value]
+    return value.astimezone(UTC) if isinstance(value, datetime) else value

@@ -1,0 +1,57 @@
+"""Spellings that DuckDB's parser refuses, changed token by token into ones that it reads.
+
+Nothing that is valid DuckDB SQL changes here, and strings and comments are never touched.
+"""
+
+import re
+
+from scoutbench.tables.sql.quoting import quote_name
+
+_TOKEN = re.compile(
+    r"""
+      \s+ | --[^\n\r]* | /\*.*?\*/
+    | [eE]'(?:[^'\\]|\\.|'')*' | '(?:[^']|'')*' | "(?:[^"]|"")*" | `[^`]+`
+    | \d+\.?\d*
+    | (?<=\.)\$[\w$]+
+    | \$(?P<tag>[^\W\d]\w*|)\$.*?\$(?P=tag)\$
+    | \$?\w[\w$]* | .
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+# ClickHouse writes these as `name(parameters)(arguments)`.
+_PARAMETRIC = re.compile(r"(quantiles?(Exact)?|groupArray|groupUniqArray|topK)(If)?")
+# What `any(` follows in DuckDB, as in `x = any(...)` or `x like any(...)`.
+_COMPARISONS = {"=", "<", ">", "~", "*", "like", "ilike"}
+
+
+def tokens(sql: str) -> list[str]:
+    """The text in pieces that join back into it."""
+    return [match[0] for match in _TOKEN.finditer(sql)]
+
+
+def is_blank(token: str) -> bool:
+    return token.isspace() or token.startswith(("--", "/*"))
+
+
+def respell(sql: str) -> str:
+    """Quote `.$key` and `name` in backticks, and flatten HogQL's `any(x)` and `quantile(p)(x)`."""
+    pieces = tokens(sql)
+    places = [place for place, piece in enumerate(pieces) if not is_blank(piece)]
+    words = [pieces[place] for place in places] + ["", ""]
+    opened: list[int] = []
+    for at, place in enumerate(places):
+        word, before, after = words[at], words[at - 1], words[at + 1]
+        if word[0] == "$" and before == "." and len(word) > 1:
+            pieces[place] = quote_name(word)
+        elif word[0] == "`" and len(word) > 1:
+            pieces[place] = quote_name(word[1:-1])
+        elif word == "any" and after == "(" and before.lower() not in _COMPARISONS:
+            pieces[place] = "any_value"
+        elif word == "(":
+            opened.append(at)
+        elif word == ")" and opened:
+            name = opened.pop() - 1
+            if after == "(" and _PARAMETRIC.fullmatch(words[name]):
+                pieces[places[name]] += "Of"
+                pieces[place], pieces[places[at + 1]] = ",", " "
+    return "".join(pieces)

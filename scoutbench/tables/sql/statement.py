@@ -1,0 +1,162 @@
+"""A template filled for one reader, ready for DuckDB."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from scoutbench.tables.catalog import DataFile, Table
+from scoutbench.tables.overlay import ROW_COLUMN, Plant
+from scoutbench.tables.sql.engine import Engine
+from scoutbench.tables.sql.guard import check_expression
+from scoutbench.tables.sql.parts import Part, common_type, extract, pointer
+from scoutbench.tables.sql.quoting import literal, quote_name
+from scoutbench.tables.sql.records import RECORDS_FRAME, RecordEvents
+from scoutbench.tables.sql.rewrite import rewrite_expression, shape_of
+from scoutbench.tables.sql.snapshot import Snapshot, in_utc
+from scoutbench.tables.sql.template import Hole, Path, Property, Scan, Template
+
+MAX_LISTED_KEYS = 10_000
+"""A load lists the types of no more property keys than this."""
+
+Window = tuple[datetime | None, datetime | None]
+
+
+@dataclass(kw_only=True)
+class Statement:
+    template: Template
+    snapshot: Snapshot
+    engine: Engine
+    params: Mapping[str, Any]
+    frames: dict[str, pa.Table] = field(default_factory=dict)
+    records: RecordEvents | None = None
+    _windows: dict[Scan, Window] = field(default_factory=dict)
+
+    def run(self, *, limit: int | None = None) -> pa.Table:
+        frames = self.frames | ({RECORDS_FRAME: self.records.rows} if self.records else {})
+        sql = self.template.fill(self._text)
+        return self.engine.run(sql, self.params, frames=frames, limit=limit)
+
+    def _text(self, hole: Hole) -> str:
+        if isinstance(hole, Scan):
+            return f"({self._scan(hole)})"
+        if isinstance(hole, Property):
+            kind = self._type(hole.scan, hole.path)
+            return hole.column if hole.carried and kind else extract(hole.column, hole.path, kind)
+        return literal(getattr(self.snapshot, hole))
+
+    def _scan(self, scan: Scan) -> str:
+        table = self.snapshot.tables[scan.table]
+        types = {path: self._type(scan, path) for path in scan.properties}
+        keys = [path[0] for path in types]
+        lower, upper = self._window(scan)
+        plants = [
+            plant
+            for plant in self.snapshot.plants(table)
+            if plant.start < self.snapshot.now and not (lower and plant.end <= lower)
+        ]
+        selects = []
+        for part in self.snapshot.parts(table, self._files(scan), keys):
+            items = [f"{part.column(name)} as {quote_name(name)}" for name in table.columns]
+            if scan.late:
+                items.append(f"{self.snapshot.is_late(part)} as {scan.late}")
+            extras = [f"{part.read(p, types[p])} as {name}" for p, name in scan.properties.items()]
+            conditions = self.snapshot.visible(part)
+            if scan.from_since and lower:  # the query's own `or late` would defeat the statistics
+                conditions.append(f"{part.clock} >= {literal(lower)}")
+            if plants:
+                inside = f"({' or '.join(plant.window(part.clock) for plant in plants)})"
+                row = f"hash({part.clock}, {part.position}) as {ROW_COLUMN}"
+                rows = part.select([*items, row], [*conditions, inside, _span(plants, part)])
+                selects.append(self._plant(rows, scan, plants))
+                conditions.append(f"not {inside}")
+            selects.append(part.select([*items, *extras], conditions))
+        if self.records and table.name == "events":
+            selects.append(self._with_extras(self.records.select(table, scan.late), scan))
+        return " union all ".join(selects)
+
+    def _plant(self, rows: str, scan: Scan, plants: list[Plant]) -> str:
+        table = self.snapshot.tables[scan.table]
+
+        def express(sql: str) -> str:
+            template = rewrite_expression(check_expression(sql), shape_of(table))
+            return f"({template.fill(self._text)})"
+
+        for plant in plants:
+            rows = plant.apply(rows, table, express)
+        return self._with_extras(f"select * exclude ({ROW_COLUMN}) from ({rows})", scan)
+
+    def _with_extras(self, rows: str, scan: Scan) -> str:
+        extras = "".join(
+            f", {extract('properties', path, self._type(scan, path))} as {name}"
+            for path, name in scan.properties.items()
+        )
+        return f"select *{extras} from ({rows})"
+
+    def _type(self, scan: Scan, path: Path) -> str | None:
+        """The property's SQL type, or None if no row has it."""
+        table = self.snapshot.tables[scan.table]
+        stored = self._stored_type(scan, table, path)
+        if self.records and table.name == "events":
+            return common_type([stored, *self.records.types(path)])
+        return stored
+
+    def _stored_type(self, scan: Scan, table: Table, path: Path) -> str | None:
+        listed = table.properties.get(path[0])
+        if listed and len(path) == 1:
+            return listed
+        if not listed and 0 < len(table.properties) < MAX_LISTED_KEYS:
+            return None
+        if listed not in (None, "JSON", "VARCHAR"):
+            return None
+
+        def types(part: Part) -> str:
+            return f"list(distinct {_json_type(part.json, path)})"
+
+        if table.home:
+            [part] = self.snapshot.parts(table, [])
+            return common_type(self.snapshot.value(part.select([types(part)]), table) or ())
+        found = self.snapshot.per_file(table, self._files(scan), types)
+        return common_type(name for names in found for name in names or ())
+
+    def _files(self, scan: Scan) -> list[DataFile]:
+        return self.snapshot.files(self.snapshot.tables[scan.table], *self._window(scan))
+
+    def _window(self, scan: Scan) -> Window:
+        if scan not in self._windows:
+            table = self.snapshot.tables[scan.table]
+            lower, upper = self._bounds(scan) if len(table.files) > 1 else ([], [])
+            if scan.from_since and self.snapshot.since:
+                lower.append(self.snapshot.late(table) or self.snapshot.since)
+            self._windows[scan] = max(lower, default=None), min(upper, default=None)
+        return self._windows[scan]
+
+    def _bounds(self, scan: Scan) -> tuple[list[datetime], list[datetime]]:
+        if not (scan.lower or scan.upper):
+            return [], []
+        sides = (
+            ", ".join(f"({b})::timestamptz" for b in side) for side in (scan.lower, scan.upper)
+        )
+        sql = self.template.fill(self._text, "select [{}], [{}]".format(*sides))
+        params = {name: self.params[name] for name in scan.parameters}
+        try:
+            lower, upper = (in_utc(side[0].as_py()) for side in self.engine.run(sql, params))
+        except (duckdb.Error, OverflowError, ValueError):
+            return [], []  # `infinity`, or a mistake that the query itself will report better
+        return list(filter(None, lower)), list(filter(None, upper))
+
+
+def _span(plants: list[Plant], part: Part) -> str:
+    """One range around all the plants, which unlike their `or` skips row groups."""
+    start, end = min(plant.start for plant in plants), max(plant.end for plant in plants)
+    return f"{part.clock} between {literal(start)} and {literal(end)}"
+
+
+def _json_type(json: str, path: Path) -> str:
+    kind, text = (
+        f"{call}({json}, {pointer(path)})" for call in ("json_type", "json_extract_string")
+    )
+    return f"if({kind} = 'UBIGINT' and try_cast({text} as bigint) is null, 'VARCHAR', {kind})"
