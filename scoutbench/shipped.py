@@ -9,3 +9,7 @@ _ROOT = _IN_WHEEL if _IN_WHEEL.is_dir() else _PACKAGE.parent
 NOTEBOOKS = _ROOT / "notebooks"
 PATTERNS = NOTEBOOKS / "patterns"
 SKILLS = _ROOT / "skills"
+STARTER = NOTEBOOKS / "harness" / "starter"
+"""The skill that a new scout starts from when no pattern is named."""
+AGENT_NOTEBOOK = NOTEBOOKS / "harness" / "agent.ipynb"
+"""Runs every scout that has no notebook of its own."""

@@ -7,9 +7,13 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from scoutbench.domain.clock import Clock, TimeLike, parse_time, parse_zone
+from scoutbench.domain.objects import Author
 from scoutbench.errors import NotFoundError, RefusedError
 from scoutbench.settings import FILE_NAME, Settings
 from scoutbench.store import Store
+
+NOW_VARIABLE = "SCOUTBENCH_NOW"
+"""Carries `--now` from `scoutbench lab` to the kernels that it starts."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,7 @@ class Workspace:
     @classmethod
     def find(cls, path: str | Path | None = None, now: TimeLike | None = None) -> "Workspace":
         """The workspace at `path`, else the nearest one at or above the current folder."""
+        now = now or os.environ.get(NOW_VARIABLE) or None
         start = Path(path or ".").expanduser().resolve()
         for root in (start,) if path else (start, *start.parents):
             if (root / FILE_NAME).is_file():
@@ -69,8 +74,16 @@ class Workspace:
     def skills(self) -> Path:
         return self.root / "skills"
 
+    @property
+    def spool(self) -> Path:
+        """Where outcomes wait while someone else holds the database."""
+        return self.data / "spool"
+
     def now(self) -> datetime:
         return self.clock.now()
+
+    def author(self) -> Author:
+        return Author(name=self.actor, now=self.now())
 
     def time(self, value: TimeLike) -> datetime:
         """A time as a user gave it, in the workspace's zone when it carries none."""

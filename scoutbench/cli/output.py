@@ -54,7 +54,9 @@ def details(record: Any, *, zone: tzinfo = UTC) -> str:
     """One record or dict, a field to a line."""
     values = record if isinstance(record, Mapping) else vars(record)
     width = max(map(len, values), default=0)
-    return "\n".join(f"{key:{width}}  {cell(value, zone)}".rstrip() for key, value in values.items())
+    return "\n".join(
+        f"{key:{width}}  {cell(value, zone)}".rstrip() for key, value in values.items()
+    )
 
 
 def cell(value: Any, zone: tzinfo = UTC) -> str:

@@ -111,6 +111,17 @@ def checked_changes(config: Config, changes: Mapping[str, Any]) -> Json:
     return {name: value for name, value in values.items() if value != getattr(config, name)}
 
 
+def replacing(settings: Json) -> Json:
+    """Changes that leave these settings exactly as given, even those that merge key by key."""
+    result: Json = {}
+    for name, value in settings.items():
+        if name in _MERGED:
+            result |= {name: None, **{f"{name}.{key}": item for key, item in value.items()}}
+        else:
+            result[name] = value
+    return result
+
+
 Rule = Callable[[Any, str], Any]
 
 

@@ -43,6 +43,11 @@ class Annotation:
     kind: str = "note"
     """Such as deploy or campaign."""
 
+    @classmethod
+    def of(cls, body: Json) -> "Annotation":
+        times = {key: datetime.fromisoformat(body[key]) for key in ("at", "until") if body[key]}
+        return cls(**body | times)
+
 
 @dataclass(frozen=True, kw_only=True)
 class View:

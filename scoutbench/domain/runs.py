@@ -1,7 +1,8 @@
 """A run's ticket going in, its outcome coming out, and its result once committed."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from pathlib import PurePath
 from typing import ClassVar
 
 from scoutbench.domain.effects import Effects
@@ -81,6 +82,10 @@ class RunResult(Ticket, Record):
     usage: Json = field(default_factory=dict)
     notebook: str | None = None
     seconds: float = 0.0
+
+    def located(self, root: PurePath) -> "RunResult":
+        """With the notebook's whole path. The state keeps it relative, so a workspace can move."""
+        return replace(self, notebook=str(root / self.notebook)) if self.notebook else self
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -43,6 +43,10 @@ class Store:
         """A consistent view, which works beside other people's read-only connections."""
         return self._session(write=False)
 
+    def rehearsal(self) -> AbstractContextManager[Db]:
+        """A transaction that is always rolled back, to learn what a change would do."""
+        return self._session(write=True, keep=False)
+
     def snapshot(self, target: Path) -> Path:
         """Copy the database to a new file that any DuckDB client may hold open."""
         if target.exists():
@@ -75,9 +79,10 @@ class Store:
         return connection
 
     @contextmanager
-    def _session(self, *, write: bool) -> Iterator[Db]:
+    def _session(self, *, write: bool, keep: bool = True) -> Iterator[Db]:
         with self._threads, ExitStack() as stack:
             if self._open is not None:
+                assert keep, "a rehearsal cannot join a transaction that will commit"
                 yield self._open
                 return
             db = Db(self._connection)
@@ -93,7 +98,7 @@ class Store:
             self._open = db
             try:
                 yield db
-                self._commit(db)
+                self._end(db, "commit" if keep else "rollback")
             except BaseException:
                 with suppress(duckdb.Error):  # a failed commit has rolled back already
                     db.execute("rollback")
@@ -101,9 +106,9 @@ class Store:
             finally:
                 self._open = None
 
-    def _commit(self, db: Db) -> None:
+    def _end(self, db: Db, statement: str) -> None:
         try:
-            db.execute("commit")
+            db.execute(statement)
         except (duckdb.TransactionException, duckdb.IOException) as error:
             raise ScoutbenchError(f"Nothing was saved to {self.path}: {error}") from error
 

@@ -1,0 +1,1 @@
+"""One run: the `Run` that a notebook sees, and the supervisor around it."""

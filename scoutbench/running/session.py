@@ -1,0 +1,66 @@
+"""What the engine calls inside the notebook's process, before the first cell and after the last."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from scoutbench.domain.effects import Effects
+from scoutbench.domain.reports import Finding
+from scoutbench.domain.runs import Outcome
+from scoutbench.errors import RefusedError, StaleError
+from scoutbench.ledger.request import Request
+
+if TYPE_CHECKING:
+    from scoutbench.running.run import Run
+
+
+@dataclass
+class RunSession:
+    request: Request
+    active: ClassVar["Run | None"] = None
+    """The run that this process is executing."""
+
+    def start(self, ask: Callable[[Any], Any]) -> None:
+        from scoutbench.running.run import Run
+
+        RunSession.active = Run(self.request, ask)
+
+    def finish(self) -> Outcome:
+        return self._end().outcome()
+
+    def fail(self, error: BaseException) -> Outcome:
+        """A gate's refusal or a stale table blocks a run; anything else fails it."""
+        run = self._end()
+        outcome = replace(run.outcome(), effects=Effects(), summary="", status="failed")
+        if isinstance(error, StaleError):
+            stale = _stale_finding(run, error)
+            return replace(outcome, status="blocked", summary=str(error), stale=stale)
+        if isinstance(error, RefusedError):
+            remarks = [remark for remark in outcome.remarks if str(error) not in remark]
+            return replace(outcome, status="blocked", summary=str(error), remarks=remarks)
+        return outcome
+
+    @staticmethod
+    def _end() -> "Run":
+        run, RunSession.active = RunSession.active, None
+        assert run is not None
+        return run
+
+
+def _stale_finding(run: "Run", error: StaleError) -> Finding:
+    latest = run.reader.latest(error.table)
+    return Finding(
+        key=f"stale:{error.table}",
+        cause=f"stale:{error.table}",
+        entity=error.table,
+        title=f"The table {error.table} has stopped receiving rows",
+        summary=f"{error} Scouts that need it fresh are blocked until rows arrive, and will then "
+        "examine everything that they missed.",
+        evidence=[{"text": str(error)}],
+        priority="P1",
+        priority_reason="Nothing that happens in this table can be noticed.",
+        next_step="Check the export or sync that feeds the table, then load the missing rows.",
+        onset=latest,
+        # The silence is one problem however long it lasts, so it is dated by the last row.
+        until=latest or run.now,
+    )

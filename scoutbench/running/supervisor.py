@@ -1,0 +1,88 @@
+"""Request in, outcome out. Whatever the notebook does, this returns an outcome."""
+
+import json
+import os
+from dataclasses import replace
+from functools import cache
+
+from scoutbench.domain.effects import Effects
+from scoutbench.domain.records import Json, to_json
+from scoutbench.domain.runs import Outcome, Ticket
+from scoutbench.domain.validation import adapter
+from scoutbench.errors import ScoutbenchError
+from scoutbench.ledger.request import Request
+from scoutbench.ledger.view import LedgerView
+from scoutbench.running import engine
+from scoutbench.running.session import RunSession
+from scoutbench.settings import Settings
+from scoutbench.shipped import AGENT_NOTEBOOK
+from scoutbench.skills.notebook import parse_notebook
+from scoutbench.store import Store
+
+# Model clients read these without the settings naming them.
+_IMPLICIT_SECRETS = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY")
+_SHORTEST_SECRET = 6
+_SUMMARY_LENGTH = 500
+
+
+def supervise(
+    request: Request,
+    store: Store,
+    *,
+    notebook: str | None = None,
+    worker: "engine.Worker | None" = None,
+) -> Outcome:
+    """Execute a request, in a fresh process or on `worker`, answering its lookups from `store`.
+
+    The executed notebook is written to `notebook`, a path inside the workspace, if one is given.
+    """
+    ticket, config, root = request.ticket, request.config, request.world.root
+    try:
+        request.skill.check_parameters(ticket.parameters)
+    except ScoutbenchError as error:
+        return failure(ticket, str(error))
+    folder = root / "skills" / config.name
+    job = engine.Job(
+        notebook=request.skill.notebook or _agent_notebook(),
+        parameters=ticket.parameters,
+        session=RunSession(request),
+        cwd=folder if folder.is_dir() else root,
+        deadline_seconds=config.deadline_minutes * 60,
+        memory_mb=config.memory_mb,
+        kernel=config.kernel,
+        output=root / notebook if notebook else None,
+        secrets=secret_values(request.world.settings),
+    )
+    execution = (worker or engine).execute(job, LedgerView(store, ticket.now).answer)
+    outcome = execution.result or Outcome(ticket=ticket, status="failed")
+    if execution.ended != "finished" and outcome.status != "blocked":
+        failed = failure(ticket, execution.error or execution.ended)
+        outcome = replace(
+            outcome, status="failed", summary=failed.summary, error=failed.error, effects=Effects()
+        )
+    kept = notebook if job.output and job.output.exists() else None
+    return _scrubbed(replace(outcome, notebook=kept, seconds=execution.seconds), job.secrets)
+
+
+def failure(ticket: Ticket, error: str) -> Outcome:
+    summary = " ".join(error.split())[:_SUMMARY_LENGTH]
+    return Outcome(ticket=ticket, status="failed", summary=summary, error=error[:20_000])
+
+
+def secret_values(settings: Settings) -> list[str]:
+    values = (os.environ.get(name, "") for name in (*settings.secret_names(), *_IMPLICIT_SECRETS))
+    return sorted({v for v in values if len(v) >= _SHORTEST_SECRET}, key=len, reverse=True)
+
+
+def _scrubbed(outcome: Outcome, secrets: list[str]) -> Outcome:
+    if not secrets:
+        return outcome
+    document = clean = to_json(outcome)
+    for secret in secrets:
+        clean = clean.replace(json.dumps(secret, ensure_ascii=False)[1:-1], "[secret]")
+    return outcome if clean == document else adapter(Outcome).validate_json(clean)
+
+
+@cache
+def _agent_notebook() -> Json:
+    return parse_notebook(AGENT_NOTEBOOK.read_bytes(), AGENT_NOTEBOOK.name)

@@ -1,0 +1,40 @@
+"""Reading the workspace's tables as of its clock."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from scoutbench.domain.clock import TimeLike
+from scoutbench.ledger.objects import full_catalog, saved_objects
+from scoutbench.ledger.view import LedgerView
+from scoutbench.workspace import Workspace
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from scoutbench.tables.reader import Reader
+
+
+@dataclass(frozen=True)
+class Data:
+    workspace: Workspace
+
+    def reader(self, now: TimeLike | None = None) -> "Reader":
+        """The tables and state as of `now`. It keeps the list of files that it was made with."""
+        from scoutbench.tables.reader import Reader
+
+        moment = self.workspace.now() if now is None else self.workspace.time(now)
+        with self.workspace.store.read() as db:
+            catalog = full_catalog(db, self.workspace.data)
+        state = LedgerView(self.workspace.store, moment).table
+        return Reader(catalog, now=moment, zone=self.workspace.zone, state=state)
+
+    def series(
+        self, *arguments: Any, now: TimeLike | None = None, **options: Any
+    ) -> "pl.DataFrame":
+        """Outside a run a stale table blocks nothing: its series ends with its rows."""
+        return self.reader(now).series(*arguments, **{"fresh": False, **options})
+
+    def names(self, kind: str) -> set[str]:
+        """The names of the saved objects of one kind."""
+        with self.workspace.store.read() as db:
+            return {saved.name for saved in saved_objects(db, kind)}

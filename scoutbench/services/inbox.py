@@ -1,0 +1,187 @@
+"""Reading reports and acting on them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from scoutbench.domain.checks import Check
+from scoutbench.domain.clock import TimeLike, format_time, parse_deadline
+from scoutbench.domain.findings import checked_content
+from scoutbench.domain.records import Json, Listing, plain
+from scoutbench.domain.reports import ACTIVE, RATINGS, Report, ReportEvent
+from scoutbench.domain.validation import one_of, text
+from scoutbench.errors import InvalidError
+from scoutbench.ledger import actions
+from scoutbench.ledger.search import ReportFilter
+from scoutbench.store import write_atomically
+from scoutbench.workspace import Workspace
+
+MAX_COMMENT = 5_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dossier:
+    """A report with its timeline and checks."""
+
+    report: Report
+    timeline: Listing[ReportEvent]
+    checks: Listing[Check]
+    notebook: str | None
+    """The executed notebook behind it."""
+    zone: ZoneInfo
+
+    def markdown(self) -> str:
+        return self._render("report_markdown")
+
+    def page(self) -> str:
+        """One offline HTML file, with its charts."""
+        return self._render("report_page")
+
+    def _repr_html_(self) -> str:
+        return self._render("report_html")
+
+    def to_json_value(self) -> Json:
+        extras = {"timeline": self.timeline, "checks": self.checks, "notebook": self.notebook}
+        return {**plain(self.report), **extras}
+
+    def _render(self, form: str) -> str:
+        from scoutbench.render import reports
+
+        draw = getattr(reports, form)
+        return str(draw(self.report, timeline=self.timeline, checks=self.checks, zone=self.zone))
+
+
+@dataclass(frozen=True)
+class Inbox:
+    workspace: Workspace
+
+    def list(self, **filters: Any) -> Listing[Report]:
+        """Visible reports, most urgent first.
+
+        Filter by `status` (or `"all"`), `scout`, `tag`, `priority` and `text`, and page with
+        `limit` and `offset`.
+        """
+        self.wake()
+        with self.workspace.store.read() as db:
+            return ReportFilter(**filters).fetch(db, self.workspace.now())
+
+    def headlines(self, **filters: Any) -> Sequence[Json]:
+        """As `list`, but only the fields that a table shows."""
+        self.wake()
+        with self.workspace.store.read() as db:
+            return ReportFilter(**filters).headlines(db, self.workspace.now())
+
+    def count(self, **filters: Any) -> int:
+        with self.workspace.store.read() as db:
+            return ReportFilter(**filters).count(db, self.workspace.now())
+
+    def counts(self) -> dict[str, int]:
+        """How many reports have each status."""
+        with self.workspace.store.read() as db:
+            found = db.rows("select status, count(*) as n from reports group by all order by all")
+        return {row["status"]: row["n"] for row in found}
+
+    def get(self, report_id: str) -> Dossier:
+        """A report by its id or the start of it. This does not count as reading it."""
+        with self.workspace.store.read() as db:
+            report = db.find(Report, report_id, "report")
+            notebook = db.value("select notebook from runs where id = ?", report.run_id)
+            return Dossier(
+                report=report,
+                timeline=db.fetch(ReportEvent, "where report_id = ? order by number", report.id),
+                checks=db.fetch(Check, "where report_id = ? order by created_at, id", report.id),
+                notebook=str(self.workspace.root / notebook) if notebook else None,
+                zone=self.workspace.zone,
+            )
+
+    def open(self, report_id: str) -> Dossier:
+        """As `get`, and note that a person has read it."""
+        self._act(report_id, actions.Action(kind="opened"))
+        return self.get(report_id)
+
+    def resolve(self, report_id: str, comment: str = "") -> Report:
+        """Say that the problem is fixed, which starts its follow-up checks."""
+        words = _words(comment, "The comment", required=False) or "Resolved."
+        return self._act(report_id, actions.Action(kind="resolved", text=words, status="resolved"))
+
+    def dismiss(self, report_id: str, reason: str) -> Report:
+        """Call it noise. It is filed again only if it gets three times worse."""
+        words = _words(reason, "The reason for dismissing")
+        action = actions.Action(
+            kind="dismissed", text=words, status="dismissed", origin="dismissal"
+        )
+        return self._act(report_id, action)
+
+    def snooze(
+        self, report_id: str, until: TimeLike | timedelta = "7d", reason: str = ""
+    ) -> Report:
+        now, zone = self.workspace.now(), self.workspace.zone
+        if (end := parse_deadline(until, now, zone)) <= now:
+            raise InvalidError(f"{format_time(end, zone)} is not in the future.")
+        words = f"Until {format_time(end, zone)}. {_words(reason, 'The reason', required=False)}"
+        action = actions.Action(
+            kind="snoozed",
+            text=words.strip(),
+            status="snoozed",
+            origin="snooze",
+            changes={"snoozed_until": end},
+        )
+        return self._act(report_id, action)
+
+    def reopen(self, report_id: str) -> Report:
+        action = actions.Action(kind="reopened", text="Reopened.", status=ACTIVE[0])
+        return self._act(report_id, action)
+
+    def rate(self, report_id: str, rating: str, comment: str = "") -> Report:
+        """`useful` or `not_useful`. A useful report counts as a known incident in backtests."""
+        rating = one_of(rating.replace("-", "_"), "A rating", RATINGS)
+        said = _words(comment, "The comment", required=False)
+        words = f"{rating.replace('_', ' ').capitalize()}. {said}".strip()
+        action = actions.Action(
+            kind="rated", text=words, origin="rating", changes={"rating": rating}
+        )
+        return self._act(report_id, action)
+
+    def comment(self, report_id: str, comment: str, *, question: bool = False) -> Report:
+        """Add to the timeline. A question is also passed to the scout as a note."""
+        words = _words(comment, "The comment")
+        asks = question or words.endswith("?")
+        action = actions.Action(kind="comment", text=words, origin="question" if asks else None)
+        return self._act(report_id, action)
+
+    def assign(self, report_id: str, reviewers: Sequence[Any]) -> Report:
+        """Replace the suggested reviewers."""
+        changes = checked_content({"reviewers": reviewers}, self.workspace.zone)
+        names = ", ".join(reviewer["name"] for reviewer in changes["reviewers"]) or "nobody"
+        action = actions.Action(
+            kind="reviewers", text=f"Reviewers: {names}.", origin="reviewers", changes=changes
+        )
+        return self._act(report_id, action)
+
+    def export(self, report_id: str, path: str | Path) -> Path:
+        """Write a report as Markdown (`.md`) or as one offline page (`.html`)."""
+        target, dossier = Path(path), self.get(report_id)
+        suffix = one_of(target.suffix.lower(), "The file's ending", (".md", ".html"))
+        write_atomically(target, dossier.markdown() if suffix == ".md" else dossier.page())
+        return target
+
+    def wake(self) -> None:
+        """Bring back the reports whose snooze is over."""
+        now = self.workspace.now()
+        with self.workspace.store.read() as db:
+            due = actions.overslept(db, now)
+        if due:
+            with self.workspace.store.transaction() as db:
+                actions.wake(db, now)
+
+    def _act(self, report_id: str, action: actions.Action) -> Report:
+        with self.workspace.store.transaction() as db:
+            report = db.find(Report, report_id, "report")
+            return actions.act(db, report, action, self.workspace.author())
+
+
+def _words(value: str, what: str, *, required: bool = True) -> str:
+    return text(value, what, MAX_COMMENT, required=required).strip()

@@ -1,0 +1,127 @@
+"""The way in. Wiring only: each service is imported when first asked for."""
+
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from scoutbench.domain.clock import TimeLike
+from scoutbench.domain.records import new_id
+from scoutbench.errors import BusyError
+from scoutbench.workspace import Workspace
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from scoutbench.delivery import Outbox
+    from scoutbench.domain.records import Listing
+    from scoutbench.domain.runs import RunResult
+    from scoutbench.schedule.scheduler import Scheduler
+    from scoutbench.services.activity import ActivityLog
+    from scoutbench.services.checks import Checks
+    from scoutbench.services.data import Data
+    from scoutbench.services.inbox import Inbox
+    from scoutbench.services.memory import Memory
+    from scoutbench.services.notes import Notes
+    from scoutbench.services.objects import Metrics, Objects
+    from scoutbench.services.runs import Runs
+    from scoutbench.services.scouts import Scouts
+    from scoutbench.services.versions import Versions
+    from scoutbench.sources import Sources
+    from scoutbench.tables.loading import Loaded
+    from scoutbench.tables.reader import Params
+
+
+class _Service:
+    """A service that takes the workspace, named so that its module loads on first use."""
+
+    def __init__(self, path: str, *arguments: str) -> None:
+        self._module, _, self._name = path.rpartition(".")
+        self._arguments = arguments
+
+    def __get__(self, bench: "Workbench | None", _owner: type) -> Any:
+        if bench is None:
+            return self
+        service = getattr(import_module(f"scoutbench.{self._module}"), self._name)
+        return service(bench.workspace, *self._arguments)
+
+
+def _service(path: str, *arguments: str) -> Any:
+    return _Service(path, *arguments)
+
+
+class Workbench:
+    """One workspace. It holds no connection, so it may stay open beside the scheduler."""
+
+    scouts: "Scouts" = _service("services.scouts.Scouts")
+    versions: "Versions" = _service("services.versions.Versions")
+    inbox: "Inbox" = _service("services.inbox.Inbox")
+    runs: "Runs" = _service("services.runs.Runs")
+    memory: "Memory" = _service("services.memory.Memory")
+    notes: "Notes" = _service("services.notes.Notes")
+    checks: "Checks" = _service("services.checks.Checks")
+    activity: "ActivityLog" = _service("services.activity.ActivityLog")
+    data: "Data" = _service("services.data.Data")
+    metrics: "Metrics" = _service("services.objects.Metrics")
+    alerts: "Objects" = _service("services.objects.Objects", "alert")
+    annotations: "Objects" = _service("services.objects.Objects", "annotation")
+    views: "Objects" = _service("services.objects.Objects", "view")
+    sources: "Sources" = _service("sources.Sources")
+    outbox: "Outbox" = _service("delivery.Outbox")
+    scheduler: "Scheduler" = _service("schedule.scheduler.Scheduler")
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+
+    def __repr__(self) -> str:
+        return f"Workbench({str(self.workspace.root)!r}, timezone={self.workspace.zone.key!r})"
+
+    def load(self, *sources: Any, **options: Any) -> "Loaded":
+        """Add files, folders, globs or frames to a table, all or nothing, and nothing twice."""
+        from scoutbench.tables.loading import load
+
+        return load(self.workspace, sources[0] if len(sources) == 1 else list(sources), **options)
+
+    def sql(
+        self, query: str, params: "Params" = None, *, now: TimeLike | None = None, **options: Any
+    ) -> "pl.DataFrame":
+        """Run one SELECT over the data and the state, as of `now`."""
+        return self.data.reader(now).sql(query, params, **options)
+
+    def series(self, *arguments: Any, **options: Any) -> "pl.DataFrame":
+        """A table's measure on a complete grid of closed buckets."""
+        return self.data.series(*arguments, **options)
+
+    def tick(self) -> "Listing[RunResult]":
+        return self.scheduler.tick()
+
+    def snapshot(self, path: str | Path | None = None) -> Path:
+        """Copy the state to a new file, which a DuckDB client may hold open without harm."""
+        fresh = self.workspace.data / "snapshots" / f"{new_id()}.duckdb"
+        return self.workspace.store.snapshot(Path(path or fresh))
+
+
+def open(path: str | Path | None = None, *, now: TimeLike | None = None) -> Workbench:
+    """The workspace at `path`, else the nearest one. `now` pins its clock."""
+    workspace = Workspace.find(path, now)
+    if any(workspace.spool.glob("*.json")):
+        from scoutbench.ledger.spool import drain
+
+        with suppress(BusyError):  # reading may still work, and the spool keeps
+            drain(workspace)
+    return Workbench(workspace)
+
+
+def init(
+    path: str | Path,
+    *,
+    timezone: str | None = None,
+    fleet: bool = True,
+    now: TimeLike | None = None,
+) -> Workbench:
+    """Make a workspace, with the workbench notebooks and, by default, the canonical scouts."""
+    from scoutbench.services.setup import copy_notebooks
+
+    bench = Workbench(Workspace.create(path, timezone, now))
+    copy_notebooks(bench.workspace)
+    return bench
