@@ -1,0 +1,66 @@
+"""Starting a fresh interpreter that is connected to this one."""
+
+import json
+import os
+import subprocess
+import sys
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import IO, Any
+
+_BOOT = (
+    "import importlib, json, sys; module, handle, sys.path[:] = json.loads(sys.argv.pop());"
+    "importlib.import_module(module).main(handle)"
+)
+
+
+def can_fork() -> bool:
+    return hasattr(os, "fork") and os.environ.get("SCOUTBENCH_ENGINE") != "spawn"
+
+
+def import_path() -> list[str]:
+    """This process's `sys.path`, without what depends on its current folder."""
+    path = [entry for entry in map(str, sys.path) if os.path.isabs(entry)]  # noqa: PTH117
+    home = str(Path(__file__).parents[3])
+    return path if home in path else [*path, home]
+
+
+def spawn(module: str, log: IO[bytes] | None = None) -> tuple[subprocess.Popen[bytes], Connection]:
+    """Call `main(handle)` of one of the engine's modules in a new process.
+
+    Unlike multiprocessing, this never imports the user's `__main__` again.
+    """
+    ours, theirs = Pipe()
+    with theirs:
+        arguments = json.dumps([f"{__package__}.{module}", theirs.fileno(), import_path()])
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-c", _BOOT, arguments],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=log,
+            # Ctrl-C at a terminal is for the caller, which decides what becomes of its jobs.
+            start_new_session=True,
+            **inheriting(theirs),
+        )
+    return process, ours
+
+
+def inheriting(connection: Connection) -> dict[str, Any]:
+    """The `Popen` arguments that hand `connection` to the new process."""
+    if sys.platform == "win32":
+        os.set_handle_inheritable(connection.fileno(), True)
+        handles = {"handle_list": [connection.fileno()]}
+        return {"startupinfo": subprocess.STARTUPINFO(lpAttributeList=handles)}
+    return {"pass_fds": [connection.fileno()]}
+
+
+def inherited(handle: int) -> Connection:
+    """The connection that `inheriting` handed over. It is passed on no further."""
+    if sys.platform == "win32":
+        from multiprocessing.connection import PipeConnection
+
+        os.set_handle_inheritable(handle, False)
+        return PipeConnection(handle)
+    os.set_inheritable(handle, False)
+    return Connection(handle)
