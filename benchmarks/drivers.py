@@ -1,38 +1,84 @@
-"""Segment F1 of `sb.drivers` on real incidents: python benchmarks/drivers.py FOLDER
+"""Segment F1 of `sb.drivers`: python benchmarks/drivers.py FOLDER
 
-The folder holds leaves.parquet and causes.json. Every third case was set aside while tuning.
+The folder holds leaves.parquet and causes.json, of real incidents. Generated products with planted
+causes check that the same defaults serve sums, falls, several causes and changes without a cause.
 """
 
 import json
 import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
+import numpy as np
 import polars as pl
 
 import scoutbench as sb
 
+Case = tuple[pl.DataFrame, pl.DataFrame, dict, list[dict]]
+WIDTHS = {"plan": 3, "browser": 5, "country": 12, "page": 20}
+
+
+def real(folder: Path) -> Iterator[Case]:
+    leaves = pl.read_parquet(folder / "leaves.parquet").partition_by("case", "period", as_dict=True)
+    for name, cause in json.loads((folder / "causes.json").read_text()).items():
+        options = {"dimensions": cause["dimensions"], "value": "stalled", "per": "viewers"}
+        yield leaves[name, "before"], leaves[name, "after"], options, cause["segments"]
+
+
+def planted(causes: int, count: int = 80) -> Iterator[Case]:
+    """Sums and ratios, rises and falls. With no cause, everything moves by half."""
+    grid = dict(zip(WIDTHS, np.indices(tuple(WIDTHS.values())).reshape(4, -1), strict=True))
+    for seed in range(count):
+        random = np.random.default_rng([causes, seed])
+        shares = np.prod([random.dirichlet([1] * n)[grid[d]] for d, n in WIDTHS.items()], axis=0)
+        rates = 0.08 * np.prod([random.lognormal(0, 0.2, n)[grid[d]] for d, n in WIDTHS.items()], 0)
+        rise, ratio = seed % 2, seed // 2 % 2
+        effect = np.full(len(shares), 1.0 if causes else 1.5 if rise else 0.5)
+        segments = []
+        while len(segments) < causes:
+            names = random.choice(list(WIDTHS), random.integers(1, 4), replace=False).tolist()
+            segment = {name: int(random.integers(WIDTHS[name])) for name in names}
+            inside = np.all([grid[name] == value for name, value in segment.items()], axis=0)
+            if 0.05 < shares[inside].sum() < 0.2 and (effect[inside] == 1).all():
+                effect[inside] = 3 if rise else 0.2
+                segments.append(segment)
+        windows = []
+        for visits, rate in ((400_000, rates), (100_000, rates * effect)):
+            per = random.poisson(visits * shares * random.lognormal(0, 0.05, len(shares)))
+            columns = {**grid, "visits": per, "orders": random.binomial(per, rate.clip(0, 1))}
+            windows.append(pl.DataFrame(columns).filter(pl.col("visits") > 0))
+        options = {"value": "orders", "per": "visits" if ratio else None, "lengths": (4, 1)}
+        yield *windows, {"dimensions": list(WIDTHS), **options}, segments
+
+
+def score(cases: list[Case]) -> tuple[float, float, float]:
+    """F1, the share of cases with exactly the right answer, and the median time in ms."""
+    hits = named = exact = 0
+    seconds = []
+    for before, after, options, true in cases:
+        started = time.perf_counter()
+        found = sb.drivers(before, after, **options).segments
+        seconds.append(time.perf_counter() - started)
+        right = sum(segment in true for segment in found)
+        hits, named = hits + right, named + len(found) + len(true)
+        exact += right == len(found) == len(true)
+    return 2 * hits / (named or 1), exact / len(cases), 1000 * median(seconds)
+
 
 def main(folder: Path) -> None:
-    leaves = pl.read_parquet(folder / "leaves.parquet").partition_by("case", "period", as_dict=True)
-    cases = []
-    for name, cause in json.loads((folder / "causes.json").read_text()).items():
-        windows = leaves[name, "before"], leaves[name, "after"]
-        started = time.perf_counter()
-        found = sb.drivers(*windows, cause["dimensions"], value="stalled", per="viewers").segments
-        seconds = time.perf_counter() - started
-        hits = sum(segment in cause["segments"] for segment in found)
-        cases.append((hits, len(found), len(cause["segments"]), seconds))
-
-    print("| Cases | Count | F1 | Precision | Recall | Median ms |\n|---|---|---|---|---|---|")
-    tuned = [case for index, case in enumerate(cases) if index % 3 != 2]
-    for title, part in (("all", cases), ("tuned on", tuned), ("set aside", cases[2::3])):
-        hits, found, true, _ = map(sum, zip(*part, strict=True))
-        print(
-            f"| {title} | {len(part)} | {2 * hits / (found + true):.2f} | {hits / found:.2f} "
-            f"| {hits / true:.2f} | {1000 * median(case[3] for case in part):.0f} |"
-        )
+    sets = {
+        "real incidents": list(real(folder)),
+        "planted: one cause": list(planted(1)),
+        "planted: two causes": list(planted(2)),
+        "planted: broad": list(planted(0)),
+    }
+    print("| Cases | Count | F1 | Exactly right | Median ms |\n|---|---|---|---|---|")
+    for title, cases in sets.items():
+        f1, exact, millis = score(cases)
+        shown = f"{f1:.2f}" if cases[0][3] else ""
+        print(f"| {title} | {len(cases)} | {shown} | {exact:.0%} | {millis:.0f} |")
 
 
 if __name__ == "__main__":

@@ -75,3 +75,30 @@ def as_texts(values: Iterable[Any], what: str) -> pl.Series:
         return as_series(values, what).cast(pl.String).fill_null("")
     except pl.exceptions.PolarsError as error:
         raise InvalidError(f"{what} must be texts: {error}") from error
+
+
+def require_times(frame: pl.DataFrame, name: str) -> pl.Expr:
+    """The column `name` as UTC times. Times without a zone, and dates, are taken to be in UTC."""
+    require_columns(frame, name)
+    kind = frame.schema[name]
+    if not isinstance(kind, pl.Datetime | pl.Date | pl.Null):
+        raise InvalidError(f"Column {name!r} holds {kind}, not times. Cast it first.")
+    return pl.col(name).cast(pl.Datetime("us", "UTC"))
+
+
+def amounts_of(table: pl.DataFrame, name: str | None) -> pl.Series:
+    """The column `name` as amounts that can be shared out; without a name, one for each row."""
+    if name is None:
+        return pl.ones(len(table), pl.Int64, eager=True)
+    require_numbers(table, name)
+    whole = table.schema[name].is_integer()
+    amounts = table[name].cast(pl.Int64) if whole else table[name].cast(pl.Float64).fill_nan(None)
+    if (amounts < 0).any():
+        raise InvalidError(f"Column {name!r} has negative values, which are not amounts.")
+    return amounts
+
+
+def require_free(names: Iterable[str], taken: Iterable[str]) -> None:
+    """Refuse columns that a result would overwrite with its own."""
+    if clash := sorted(set(names).intersection(taken)):
+        raise InvalidError(f"The result has its own column {clash[0]!r}; rename yours.")

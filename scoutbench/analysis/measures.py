@@ -18,7 +18,14 @@ class Sum:
 
     def change(self) -> Change:
         sizes = _shares(self.old, self.new)
-        return Change(moves=self.new - self.old, sizes=sizes, levels=sizes, noise=self.noise)
+        return Change(
+            moves=self.new - self.old,
+            sizes=sizes,
+            levels=sizes,
+            observed=self.new,
+            expected=self.old,
+            noise=self.noise,
+        )
 
 
 class Ratio:
@@ -62,6 +69,8 @@ class Ratio:
             moves=moves,
             sizes=_shares(self.old_per / old_total, self.new_per / new_total),
             levels=_shares(self.old / old_total, self.new / new_total),
+            observed=self.new,
+            expected=self.new - moves * new_total,
             noise=noise,
         )
 

@@ -2,9 +2,12 @@
 
 import math
 from abc import ABC, abstractmethod
+from textwrap import wrap
 from typing import Any
 
-from scoutbench.analysis.charts import mimebundle
+import polars as pl
+
+from scoutbench.analysis import charts
 from scoutbench.domain.records import Json
 
 
@@ -25,14 +28,38 @@ class Result(ABC):
         return self.description
 
     def _repr_mimebundle_(self, **_: Any) -> Json:
-        return mimebundle(self.chart, self.description)
+        return charts.mimebundle(self.chart, self.description)
 
 
 def captioned(spec: Json, title: str, description: str) -> Json:
     """`spec` with a sentence under its title. Vega does not wrap text by itself."""
-    from textwrap import wrap
-
     return {**spec, "title": {"text": title, "subtitle": wrap(description, 105)}}
+
+
+def paired_bars(shares: pl.DataFrame) -> Json:
+    """Two bars for each of the first rows. The columns are a label, a reference and a share."""
+    _, reference, current = shares.columns
+    rows = [
+        {"label": label(name), "side": side, "share": share}
+        for name, old, new in shares.head(15).rows()
+        for side, share in ((reference, old), (current, new))
+    ]
+    colours = {"domain": [reference, current], "range": [charts.GREY, charts.BLUE]}
+    axis = {"title": None, "format": "~%", "tickCount": 5}
+    return charts.themed(
+        {
+            "width": charts.WIDTH - 200,
+            "height": {"step": 11},
+            "data": {"values": rows},
+            "mark": {"type": "bar", "tooltip": True},
+            "encoding": {
+                "y": {"field": "label", "sort": None, "axis": {"title": None, "labelLimit": 240}},
+                "yOffset": {"field": "side", "sort": None},
+                "x": {"field": "share", "type": "quantitative", "axis": axis, "stack": None},
+                "color": {"field": "side", "scale": colours, "title": None},
+            },
+        }
+    )
 
 
 def number(value: float) -> str:
@@ -42,6 +69,10 @@ def number(value: float) -> str:
 
 def percent(share: float) -> str:
     return "n/a" if math.isnan(share) else f"{number(100 * share)}%"
+
+
+def plural(count: float, one: str, many: str = "") -> str:
+    return f"{count:,.0f} {one if count == 1 else many or one + 's'}"
 
 
 def label(value: object, limit: int = 60) -> str:

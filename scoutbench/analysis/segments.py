@@ -10,7 +10,6 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri, stdtrit
 
 from scoutbench.errors import InvalidError
 
@@ -20,9 +19,11 @@ Verdict = Literal["driver", "broad", "offsetting"]
 
 MAX_CELLS = 30_000_000
 MAX_SEGMENTS = 5
-DEPTH_COST = 0.95
-"""A further dimension must improve the score by this much."""
-MINOR = 0.3
+DEPTH_COST = 0.87
+"""What each further dimension multiplies a score by."""
+SHORTLIST = 0.03
+"""The part of the best score for size that a segment needs to be considered."""
+MINOR = 0.25
 """A segment that moves less than this part of the first one's move is a runner-up."""
 FALSE_DRIVERS = 0.1
 """Lenient, because the caller already knows that something changed."""
@@ -75,6 +76,9 @@ class Change:
     sizes: Floats
     levels: Floats
     """Shares of the value itself: how a change that multiplied everything would fall."""
+    observed: Floats
+    expected: Floats
+    """The value that the leaf would have had without any change."""
     noise: float
     """The variance that counting alone gives the whole change; 0 for values that aren't counts."""
 
@@ -88,18 +92,30 @@ class Pick:
 
 
 def scores(lattice: Lattice, change: Change, rest: Mask) -> Floats:
-    """How well each segment explains what `rest` did: a large move, and out of proportion.
+    """How well each segment explains what `rest` did.
 
-    The second factor is the sum of squares that splitting the segment off explains. Alone it
-    favours the hottest corner of an incident; the first factor widens that to the incident.
+    Size draws up a shortlist: a large move, out of proportion to the segment. Agreement decides
+    it: the leaves inside moved, relative to their own level, and those outside did not. That
+    finds the edge of an incident, where size alone finds its busiest corner.
     """
-    moves, sizes = change.moves * rest, change.sizes * rest
-    moves = moves / (np.abs(moves).sum() or 1)
+    moves = change.moves * rest
+    move, surprise = _split(lattice, moves / (np.abs(moves).sum() or 1), change.sizes * rest)
+    size = move**2 * surprise
+    level = np.abs(change.observed) + np.abs(change.expected)
+    weights = np.sqrt(level) * rest
+    relative = weights * (change.observed - change.expected) / np.maximum(level, 1e-300)
+    _, agreement = _split(lattice, relative / (np.abs(relative).sum() or 1), weights)
+    size /= size.max() or 1
+    score = (agreement + 1e-9) * size**0.125 * DEPTH_COST**lattice.depth
+    return np.where(size >= SHORTLIST, score, score * 1e-12)
+
+
+def _split(lattice: Lattice, moves: Floats, sizes: Floats) -> tuple[Floats, Floats]:
+    """Each segment's move, and the sum of squares explained by setting it apart from the others."""
     move, size = lattice.totals(moves), lattice.totals(sizes / (sizes.sum() or 1))
     excess, spread = move - moves.sum() * size, size * (1 - size)
-    eligible = (spread > 1e-12) & (excess * move > 0) & (np.abs(excess) > 1e-9)
-    score = move**2 * excess**2 / np.maximum(spread, 1e-12) * DEPTH_COST**lattice.depth
-    return np.where(eligible, score, 0)
+    apart = (spread > 1e-12) & (excess * move > 0) & (np.abs(excess) > 1e-9)
+    return move, np.where(apart, excess**2 / np.maximum(spread, 1e-12), 0)
 
 
 def explain(lattice: Lattice, change: Change) -> tuple[Verdict, list[Pick]]:
@@ -142,6 +158,8 @@ def _beyond_noise(picks: list[Pick], change: Change, candidates: int) -> bool:
 
     Two yardsticks must agree: counting noise, and how the rest's own leaves scatter.
     """
+    from scipy.special import ndtri, stdtrit
+
     rest = outside(picks)
     moves, sizes = change.moves[rest], change.sizes[rest]
     size, tail = sizes.sum(), FALSE_DRIVERS / 2 / candidates
@@ -157,7 +175,7 @@ def _rest_holds(picks: list[Pick], change: Change) -> bool:
     """Whether the rest moved at under half the pace of the whole, added or multiplied."""
     rest = outside(picks)
     # Enough segments explain anything, so the more there are, the more must be left over.
-    if change.sizes[rest].sum() < min(0.25 * (len(picks) - 1), 0.5):
+    if change.sizes[rest].sum() < (0, 0.15, 0.5)[min(len(picks), 3) - 1]:
         return False
     left = change.moves[rest].sum() / change.moves.sum()
     return bool(left <= min(change.sizes[rest].sum(), change.levels[rest].sum()) / 2 + 1e-9)

@@ -10,7 +10,7 @@ WILDCARD = "<*>"
 MAX_CHARACTERS = 10_000
 
 _V = "\x01"  # one character stands for a value until the end, so that later rules stay simple
-_WITH_DIGIT = r"[A-Za-z_.\-]*[0-9](?:[A-Za-z0-9_.\-]*[A-Za-z0-9_])?"
+_WITH_DIGIT = r"(?:[A-Za-z_]+[.\-]?)*-?[0-9](?:[.\-]{0,2}[A-Za-z0-9_])*"
 _DAY = "(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)"
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 _UNIT = "(?i:[kmgtp]i?b|b|bytes?|[nuµm]?s|m?secs?|(?:milli)?seconds?|mins?|minutes?|hours?|[ap]m)"
@@ -28,11 +28,13 @@ _RULES = (
     (r"\s+", " "),
     (rf"\b[a-zA-Z][a-zA-Z+]*://{_PATH}*|\b[A-Za-z]:\\{_PATH}*", _V),
     (rf"""(^|[\s"'(,=:\[<{{])[.~]*/{_PATH}*[\w\x01/]""", f"${{1}}{_V}"),
-    (rf"[\w.\x01\-]+(?:[/\\][\w.\x01\-$]+){{2,}}|[\w.\x01\-]+/[\w\-]*[.\x01][\w.\x01\-$]*", _V),
+    (r"[\w.\x01\-]+(?:[/\\][\w.\x01\-$]+){2,}|[\w.\x01\-]+/[\w\-]*[.\x01][\w.\x01\-$]*", _V),
     (r"[\w.+\x01\-]+@[\w\x01][\w.\x01\-]*", _V),
     (rf"\b{_DAY},? (?:{_MONTH} |\x01 {_MONTH} )|\b{_MONTH}[ /]\x01|\x01 {_ZONE}\b", f"{_V} "),
     (rf"(?:{_HEX}::?){{2,}}{_HEX}|\b[a-f]{{8,}}\b|\b[A-F]{{8,}}\b", _V),
     (rf"\b(?:{_NAME}\.)+(?:{_SUFFIX})\b(?:\.[a-z]{{2}}\b)?($|[^.\w]|\.\W|\.$)", f"{_V}$1"),
+    (rf"\b{_NAME}(?:\.[\w$\-]+)+:\x01", f"{_V}:{_V}"),
+    (r"\b[a-z][a-z\-]*(?:(?:\.[a-z][a-z\-]*){2,}|\.[a-z]{2})($|[^.\w(\-]|\.\W|\.$)", f"{_V}$1"),
     (r"\b(?:[Tt]rue|[Ff]alse|TRUE|FALSE|null|NULL|nil)\b", _V),
     (rf"\x01 ?{_UNIT}\b($|[^=:])", f"{_V}$1"),
     # The value of a key, unless the key is one that says what happened.
