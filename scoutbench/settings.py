@@ -10,8 +10,8 @@ from zoneinfo import ZoneInfo
 from scoutbench.domain.clock import parse_zone
 from scoutbench.domain.validation import validated
 from scoutbench.errors import InvalidError, RefusedError, suggest
+from scoutbench.locating import FILE_NAME as FILE_NAME
 
-FILE_NAME = "scoutbench.toml"
 SECTIONS = (
     "budgets",
     "destinations",

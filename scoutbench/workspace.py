@@ -9,11 +9,9 @@ from zoneinfo import ZoneInfo
 from scoutbench.domain.clock import Clock, TimeLike, parse_time, parse_zone
 from scoutbench.domain.objects import Author
 from scoutbench.errors import NotFoundError, RefusedError
-from scoutbench.settings import FILE_NAME, Settings
+from scoutbench.locating import FILE_NAME, NOW_VARIABLE, find_root
+from scoutbench.settings import Settings
 from scoutbench.store import Store
-
-NOW_VARIABLE = "SCOUTBENCH_NOW"
-"""Carries `--now` from `scoutbench lab` to the kernels that it starts."""
 
 
 @dataclass(frozen=True)
@@ -29,13 +27,12 @@ class Workspace:
     def find(cls, path: str | Path | None = None, now: TimeLike | None = None) -> "Workspace":
         """The workspace at `path`, else the nearest one at or above the current folder."""
         now = now or os.environ.get(NOW_VARIABLE) or None
+        if root := find_root(path):
+            settings = Settings.read(root / FILE_NAME)
+            clock = Clock(None if now is None else parse_time(now, settings.zone))
+            actor = os.environ.get("USER") or os.environ.get("USERNAME") or "user"
+            return cls(root, settings, clock, Store(root / "data" / "scoutbench.duckdb"), actor)
         start = Path(path or ".").expanduser().resolve()
-        for root in (start,) if path else (start, *start.parents):
-            if (root / FILE_NAME).is_file():
-                settings = Settings.read(root / FILE_NAME)
-                clock = Clock(None if now is None else parse_time(now, settings.zone))
-                actor = os.environ.get("USER") or os.environ.get("USERNAME") or "user"
-                return cls(root, settings, clock, Store(root / "data" / "scoutbench.duckdb"), actor)
         raise NotFoundError(
             f"No workspace at {'' if path else 'or above '}{start}. "
             "Make one with `scoutbench init DIR`, or point to one with -C DIR."

@@ -8,8 +8,8 @@ from typing import ClassVar
 from scoutbench.domain.effects import Effects
 from scoutbench.domain.records import Json, Record
 from scoutbench.domain.reports import Finding
+from scoutbench.domain.statuses import STATUSES as STATUSES
 
-STATUSES = ("ok", "noop", "partial", "blocked", "failed")
 COMPLETE = ("ok", "noop")
 """Statuses that move `since`."""
 EFFECTIVE = (*COMPLETE, "partial")

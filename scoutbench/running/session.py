@@ -1,14 +1,18 @@
 """What the engine calls inside the notebook's process, before the first cell and after the last."""
 
+import os
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from scoutbench import journal
 from scoutbench.domain.effects import Effects
 from scoutbench.domain.reports import Finding
 from scoutbench.domain.runs import Outcome
 from scoutbench.errors import RefusedError, StaleError
 from scoutbench.ledger.request import Request
+from scoutbench.running.engine.redaction import Redactor
+from scoutbench.running.engine.wire import describe
 
 if TYPE_CHECKING:
     from scoutbench.running.run import Run
@@ -17,6 +21,7 @@ if TYPE_CHECKING:
 @dataclass
 class RunSession:
     request: Request
+    secrets: list[str] = field(default_factory=list, repr=False)
     active: ClassVar["Run | None"] = None
     """The run that this process is executing."""
 
@@ -26,9 +31,32 @@ class RunSession:
         RunSession.active = Run(self.request, ask)
 
     def finish(self) -> Outcome:
-        return self._end().outcome()
+        outcome = self._end().outcome()
+        self.note_end(outcome.status, outcome.summary)
+        return outcome
 
     def fail(self, error: BaseException) -> Outcome:
+        outcome = self._failure(error)
+        code = error.code if isinstance(error, SystemExit) else None
+        code = code if isinstance(code, int) and 0 <= code < 256 else None
+        self.note_end(outcome.status, outcome.summary or describe(error), code)
+        return outcome
+
+    def note_start(self, deadline_seconds: float) -> None:
+        """Called by the supervisor, so that a run that never gets going is on record too."""
+        self._note(journal.start, pid=os.getpid(), deadline_seconds=deadline_seconds)
+
+    def note_end(self, status: str, detail: str, exit_code: int | None = None) -> None:
+        detail = Redactor(self.secrets).text(detail)
+        self._note(journal.end, status=status, detail=detail, exit_code=exit_code)
+
+    def _note(self, make: Callable[..., journal.Event], **fields: Any) -> None:
+        ticket, world = self.request.ticket, self.request.world
+        if not world.private:
+            event = make(ticket.scout, ticket.id, source="run", at=ticket.now, **fields)
+            journal.append(world.root, event)
+
+    def _failure(self, error: BaseException) -> Outcome:
         """A gate's refusal or a stale table blocks a run; anything else fails it."""
         run = self._end()
         outcome = replace(run.outcome(), effects=Effects(), summary="", status="failed")

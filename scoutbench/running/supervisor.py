@@ -10,6 +10,7 @@ from scoutbench.domain.records import Json, to_json
 from scoutbench.domain.runs import Outcome, Ticket
 from scoutbench.domain.validation import adapter
 from scoutbench.errors import ScoutbenchError
+from scoutbench.journal import ABORTED
 from scoutbench.ledger.request import Request
 from scoutbench.ledger.view import LedgerView
 from scoutbench.running import engine
@@ -42,18 +43,26 @@ def supervise(
     except ScoutbenchError as error:
         return failure(ticket, str(error))
     folder = root / "skills" / config.name
+    session = RunSession(request, secret_values(request.world.settings))
     job = engine.Job(
         notebook=request.skill.notebook or _agent_notebook(),
         parameters=ticket.parameters,
-        session=RunSession(request),
+        session=session,
         cwd=folder if folder.is_dir() else root,
         deadline_seconds=config.deadline_minutes * 60,
         memory_mb=config.memory_mb,
         kernel=config.kernel,
         output=root / notebook if notebook else None,
-        secrets=secret_values(request.world.settings),
+        secrets=session.secrets,
     )
-    execution = (worker or engine).execute(job, LedgerView(store, ticket.now).answer)
+    session.note_start(config.deadline_minutes * 60)
+    try:
+        execution = (worker or engine).execute(job, LedgerView(store, ticket.now).answer)
+    except BaseException as error:
+        session.note_end(ABORTED, f"Its supervisor was stopped by {type(error).__name__}.")
+        raise
+    if execution.result is None:  # the work did not live to write its own end
+        session.note_end(ABORTED, execution.error or execution.ended)
     outcome = execution.result or Outcome(ticket=ticket, status="failed")
     if execution.ended != "finished" and outcome.status != "blocked":
         failed = failure(ticket, execution.error or execution.ended)

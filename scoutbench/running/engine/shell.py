@@ -61,7 +61,12 @@ class _Comm(BaseComm):
     """A widget's state goes into the notebook. Nothing ever answers, or waits for an answer."""
 
     def publish_msg(
-        self, msg_type: str, data: Any = None, metadata: Any = None, buffers: Any = None, **keys: Any
+        self,
+        msg_type: str,
+        data: Any = None,
+        metadata: Any = None,
+        buffers: Any = None,
+        **keys: Any,
     ) -> None:
         content = {"data": data or {}, "comm_id": self.comm_id, **keys}
         _shell().publish(msg_type, content, tuple(map(bytes, buffers or ())))

@@ -110,7 +110,8 @@ class Watchdog:
             for exact in (False, True)
         ):
             return Ending(
-                "memory", f"The run passed its memory cap of {order.memory_mb:g} MB and was stopped."
+                "memory",
+                f"The run passed its memory cap of {order.memory_mb:g} MB and was stopped.",
             )
         return None
 
@@ -118,5 +119,7 @@ class Watchdog:
 def death(code: int) -> Ending:
     """How a run ended whose process stopped with `code` and no word."""
     if code < 0:
-        return Ending("killed", f"The notebook's process was killed by {processes.signal_name(-code)}.")
+        return Ending(
+            "killed", f"The notebook's process was killed by {processes.signal_name(-code)}."
+        )
     return Ending("exited", f"The notebook's process exited with code {code} before it finished.")
