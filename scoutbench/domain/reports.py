@@ -55,6 +55,8 @@ class Content:
 @dataclass(frozen=True, kw_only=True)
 class Finding(Content):
     kind: Literal["finding"] = "finding"
+    news: str | None = None
+    """What has materially changed, where priority, magnitude and segments do not show it."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -73,7 +73,7 @@ def _shows_after(finding: Finding, moment: datetime) -> bool:
 def _material_changes(
     finding: Finding, problem: Problem, report: Report, growth: float
 ) -> list[str]:
-    changes = []
+    changes = [finding.news] if finding.news else []
     if finding.priority < problem.priority:
         changes.append(f"priority rose from {problem.priority} to {finding.priority}")
     if growth >= MATERIAL_GROWTH:

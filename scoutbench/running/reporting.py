@@ -40,18 +40,20 @@ class Reporting(Reading):
         onset: TimeLike | None = None,
         until: TimeLike | None = None,
         cause: str | None = None,
+        news: str | None = None,
     ) -> None:
         """Say that a problem exists. The ledger decides whether that is news.
 
         `key` names the problem, not this sighting of it. Evidence is text, or a frame from
         `run.sql`, which brings its query along. `until` is the latest data that shows the
-        problem: by default `onset`, or else the newest row in the tables read.
+        problem: by default `onset`, or else the newest row in the tables read. `news` says
+        why an open report should be rewritten though the problem is no larger.
         """
-        given = {name: value for name, value in locals().items() if name != "self"}
+        given = {name: value for name, value in locals().items() if name not in ("self", "news")}
         self._require_tool("emit_report")
         content = self._checked(given)
         content.setdefault("until", content.get("onset") or self._newest_row())
-        self._add(Finding(**content))
+        self._add(Finding(**content, news=news and text(news, "news", 300)))
 
     def recovered(self, key: str, reason: str = "", *, at: TimeLike | None = None) -> None:
         """Say that a problem is over. It counts only if data later than the problem was read."""
