@@ -52,13 +52,13 @@ def commit(store: Store, outcome: Outcome, root: Path | None) -> RunResult:
         db.insert(result)
         if outcome.queries and root is not None:
             db.insert(QueryLog(run_id=ticket.id, queries=outcome.queries))
-        _advance(db, outcome)
+        _advance(db, outcome, live=root is not None)
     if root is not None and outcome.effects.writes:
         apply_intents(store, root)
     return result
 
 
-def _advance(db: Db, outcome: Outcome) -> None:
+def _advance(db: Db, outcome: Outcome, *, live: bool) -> None:
     ticket = outcome.ticket
     progress = get_progress(db, ticket.scout)
     changes: Json = {}
@@ -66,8 +66,9 @@ def _advance(db: Db, outcome: Outcome) -> None:
         changes["running"] = None
     if ticket.triggered_by == "schedule":
         changes["failures"] = progress.failures + 1 if outcome.status == "failed" else 0
+        changes["skips"] = 0
     if outcome.status in COMPLETE and ticket.routine and not ticket.dry_run:
-        since = min(ticket.now, Clock.wall())
+        since = min(ticket.now, Clock.wall()) if live else ticket.now
         if progress.since is None or since >= progress.since:
             changes |= {"since": since, "seen_load": ticket.load}
             # A run set in the future has looked at time that has yet to fill with rows.

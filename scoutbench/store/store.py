@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 from filelock import FileLock, Timeout
@@ -15,6 +16,11 @@ from filelock import FileLock, Timeout
 from scoutbench.errors import BusyError, RefusedError, ScoutbenchError
 from scoutbench.store.db import Db
 from scoutbench.store.migrate import is_current, migrate
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Rows = dict[str, "pa.Table"]
 
 LOCK_WAIT_SECONDS = 60.0
 FOREIGN_WAIT_SECONDS = 2.0
@@ -25,15 +31,21 @@ _LAYOUT = "row_group_size 2048, block_size 16384"
 
 
 class Store:
-    """The state in the file at `path`, or in memory for a private ledger.
+    """The state in the file at `path`, or a private ledger in memory that starts as `rows`.
 
     A `transaction` or `read` opened inside a transaction on the same thread joins it.
     """
 
-    def __init__(self, path: Path | None = None) -> None:
+    def __init__(self, path: Path | None = None, rows: Rows | None = None) -> None:
         self.path = path
+        self._rows = rows or {}
         self._threads = threading.RLock()
         self._open: Db | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process gets the same file, or a copy of a private ledger."""
+        opened = self.path is None and "_connection" in vars(self)
+        return Store, (self.path, self.dump() if opened else self._rows)
 
     def transaction(self) -> AbstractContextManager[Db]:
         """Everything in the block commits together, or not at all. Run no user code in it."""
@@ -59,16 +71,13 @@ class Store:
                 shutil.copyfile(f"{self.path}.wal", f"{target}.wal")
         return target
 
-    def private_copy(self) -> "Store":
-        """The whole state in memory, free to change."""
-        private = Store()
+    def dump(self, *names: str) -> Rows:
+        """The rows of these tables, or of all, from which a private `Store` can start."""
         with self.read() as db:
-            for row in db.rows("select table_name from duckdb_tables() where not temporary"):
-                name = row["table_name"]
-                rows = private._connection.from_arrow(db.arrow(f'from "{name}"'))
-                private._connection.execute(f'delete from "{name}"').fetchall()
-                rows.insert_into(name)
-        return private
+            listed = db.rows("select table_name from duckdb_tables() where not temporary")
+            known = [row["table_name"] for row in listed if row["table_name"] != "migrations"]
+            tables = {name: db.arrow(f'from "{name}"') for name in names or known}
+        return {name: rows for name, rows in tables.items() if rows.num_rows}
 
     @cached_property
     def _connection(self) -> duckdb.DuckDBPyConnection:
@@ -76,6 +85,8 @@ class Store:
         connection.execute("set TimeZone = 'UTC'; set enable_progress_bar = false").fetchall()
         if self.path is None:
             migrate(Db(connection))
+            for name, rows in self._rows.items():
+                connection.from_arrow(rows).insert_into(name)
         return connection
 
     @contextmanager
