@@ -4,6 +4,7 @@ import json
 import os
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 from scoutbench.domain.effects import Effects
 from scoutbench.domain.records import Json, to_json
@@ -32,17 +33,19 @@ def supervise(
     *,
     notebook: str | None = None,
     worker: "engine.Worker | None" = None,
+    folder: Path | None = None,
 ) -> Outcome:
     """Execute a request, in a fresh process or on `worker`, answering its lookups from `store`.
 
     The executed notebook is written to `notebook`, a path inside the workspace, if one is given.
+    `folder` holds the skill's files, where they are not those of the saved scout.
     """
     ticket, config, root = request.ticket, request.config, request.world.root
     try:
         request.skill.check_parameters(ticket.parameters)
     except ScoutbenchError as error:
         return failure(ticket, str(error))
-    folder = root / "skills" / config.name
+    folder = folder or root / "skills" / config.name
     session = RunSession(request, secret_values(request.world.settings))
     job = engine.Job(
         notebook=request.skill.notebook or _agent_notebook(),
