@@ -42,6 +42,12 @@ class StaleError(ScoutbenchError):
         return self.message
 
 
+def describe_error(error: Exception) -> str:
+    """Our own errors speak for themselves; any other needs its type."""
+    own = isinstance(error, ScoutbenchError)
+    return str(error) if own else f"{type(error).__name__}: {error}"
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence to append to an error: the near match, else what exists."""
     from difflib import get_close_matches

@@ -1,5 +1,6 @@
 """Five-field cron, read on the local wall clock."""
 
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from zoneinfo import ZoneInfo
@@ -32,8 +33,8 @@ def checked_cron(expression: str) -> str:
     return " ".join(fields)
 
 
-def cron_after(expression: str, moment: datetime, zone: ZoneInfo) -> datetime:
-    """The first slot after `moment`.
+def cron_slots(expression: str, moment: datetime, zone: ZoneInfo) -> Iterator[datetime]:
+    """The slots after `moment`, in order.
 
     Counting in naive local time gives a repeated hour one slot, and moves a slot in a skipped
     hour to just after it, so a daily job runs once on every local day.
@@ -43,4 +44,4 @@ def cron_after(expression: str, moment: datetime, zone: ZoneInfo) -> datetime:
     while True:
         slot: datetime = times.get_next(datetime).replace(tzinfo=zone).astimezone(UTC)
         if slot > moment:
-            return slot
+            yield (moment := slot)

@@ -15,9 +15,41 @@ RETRY_DAYS = (1, 3, 7)
 MAX_ERRORS = 3
 ERROR_RETRY = timedelta(hours=1)
 
+_DUE = (
+    "status = 'scheduled' and due_at <= $1 and coalesce(due_at <= expires_at, true) "
+    "and (kind != 'agent' or scout in (select name from scouts where enabled and emit))"
+)
+
 
 def open_checks(db: Db, report_id: str) -> Listing[Check]:
     return db.fetch(Check, "where report_id = ? and status in ('waiting', 'scheduled')", report_id)
+
+
+def due_checks(db: Db, kind: str, now: datetime) -> Listing[Check]:
+    """Those to measure now, the longest due first. An agent check waits for a scout that may run.
+
+    One that fell due before it expired is still measured, so downtime costs no check its verdict.
+    """
+    clause = f"where kind = $2 and {_DUE} order by due_at, id"
+    return db.fetch(Check, clause, now, kind)
+
+
+def lapsed(db: Db, now: datetime) -> Listing[Check]:
+    """Open checks that have expired, or that need a scout which has been removed."""
+    clause = (
+        f"where status in ('waiting', 'scheduled') and not ({_DUE}) and (expires_at <= $1 "
+        "or (kind = 'agent' and scout not in (select name from scouts))) order by id"
+    )
+    return db.fetch(Check, clause, now)
+
+
+def end_lapsed(db: Db, author: Author) -> None:
+    for check in lapsed(db, author.now):
+        expired = check.expires_at is not None and check.expires_at <= author.now
+        status = "expired" if expired else "cancelled"
+        reason = "Its time ran out." if expired else f"The scout {check.scout} has been removed."
+        add_event(db, check.report_id, "check", f"{check.claim}: {status}. {reason}", author)
+        db.update(check, status=status, due_at=None, result=check.result or reason)
 
 
 def has_claim(checks: list[Check], claim: Claim) -> bool:

@@ -43,6 +43,26 @@ class World:
     overlay: tuple[Any, ...] = ()
     """Changes planted over the data."""
 
+    def reader(
+        self,
+        now: datetime,
+        state: "Callable[[str], pa.Table] | None" = None,
+        since: datetime | None = None,
+        seen_load: int | None = None,
+    ) -> "Reader":
+        from scoutbench.tables.reader import Reader
+
+        return Reader(
+            self.catalog,
+            now=now,
+            zone=self.settings.zone,
+            since=since,
+            seen_load=seen_load,
+            state=state,
+            overlay=self.overlay,
+            replay=self.replay,
+        )
+
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
@@ -61,18 +81,7 @@ class Request:
 
     def reader(self, state: "Callable[[str], pa.Table]") -> "Reader":
         """The data as this run sees it."""
-        from scoutbench.tables.reader import Reader
-
-        return Reader(
-            self.world.catalog,
-            now=self.ticket.now,
-            zone=self.world.settings.zone,
-            since=self.ticket.since,
-            seen_load=self.seen_load,
-            state=state,
-            overlay=self.world.overlay,
-            replay=self.world.replay,
-        )
+        return self.world.reader(self.ticket.now, state, self.ticket.since, self.seen_load)
 
 
 def new_ticket(
@@ -91,6 +100,7 @@ def new_ticket(
     values = {**config.parameters, **plain(parameters or {})}
     defaults = {name: p.default for name, p in skill.parameters.items()} if skill and values else {}
     note = text(note or "", "A run's note", MAX_RUN_NOTE, required=False).strip() or None
+    as_saved = defaults | values == defaults | config.parameters
     since = progress.since
     if since is None or since > now:
         since = first_since(config, now, world.settings.zone)
@@ -104,7 +114,8 @@ def new_ticket(
         parameters=values,
         note=note,
         dry_run=dry_run or not config.emit,
-        routine=note is None and defaults | values == defaults | config.parameters,
+        # A run that answers a check may stop at its verdict, short of the scout's usual pass.
+        routine=as_saved and note is None and triggered_by != "check",
         load=world.catalog.load,
     )
 

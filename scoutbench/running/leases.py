@@ -5,19 +5,22 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, time, timedelta
 from typing import Any
 
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import BaseFileLock
 
+from scoutbench import journal
 from scoutbench.domain.config import Config
 from scoutbench.domain.records import Json, plain
 from scoutbench.domain.runs import Outcome, Progress, Ticket
 from scoutbench.domain.validation import adapter
-from scoutbench.errors import RefusedError, ScoutbenchError
+from scoutbench.errors import InvalidError, RefusedError, describe_error
 from scoutbench.ledger.commit import commit
 from scoutbench.ledger.request import Request, World, build_request, new_ticket
 from scoutbench.ledger.scouts import get_config, get_progress, record_version
+from scoutbench.ledger.spool import drain
 from scoutbench.skills import Skill, read_skill
 from scoutbench.skills.archive import archive_skill
 from scoutbench.store import Db
+from scoutbench.store.locks import try_lock
 from scoutbench.workspace import Workspace
 
 ABORTED = "Aborted: the process that supervised this run is gone. Nothing was changed."
@@ -26,6 +29,10 @@ ABORTED = "Aborted: the process that supervised this run is gone. Nothing was ch
 @dataclass(frozen=True, kw_only=True)
 class Budgets:
     runs_per_day: int | None = None
+
+    def __post_init__(self) -> None:
+        if (self.runs_per_day or 0) < 0:
+            raise InvalidError("runs_per_day cannot be negative.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,12 +51,11 @@ class Order:
 
 def scout_lock(workspace: Workspace, scout: str) -> BaseFileLock | None:
     """The scout's lock, unless it is running. The system frees it when its holder dies."""
-    lock = FileLock(workspace.data / "locks" / f"{scout}.lock", thread_local=False)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        return None
-    return lock
+    return try_lock(workspace.data / "locks" / f"{scout}.lock")
+
+
+def notebook_path(ticket: Ticket) -> str:
+    return f"data/runs/{ticket.scout}/{ticket.now:%Y%m%dT%H%M%S}-{ticket.id}.ipynb"
 
 
 def load_skill(workspace: Workspace, scout: str) -> Skill | str:
@@ -58,8 +64,8 @@ def load_skill(workspace: Workspace, scout: str) -> Skill | str:
         skill = read_skill(workspace.skills / scout)
         _ = skill.parameters
         archive_skill(workspace.data, skill)
-    except (ScoutbenchError, OSError) as error:
-        return str(error)
+    except Exception as error:  # whatever is wrong with one scout's files fails that scout alone
+        return describe_error(error)
     return skill
 
 
@@ -69,9 +75,29 @@ def abort_leftover(workspace: Workspace, db: Db, scout: str) -> Progress:
     if progress.running is None:
         return progress
     ticket = adapter(Ticket).validate_python(progress.running)
-    outcome = Outcome(ticket=ticket, status="failed", summary=ABORTED, error=ABORTED)
+    path = notebook_path(ticket)
+    notebook = path if (workspace.root / path).exists() else None
+    outcome = Outcome(
+        ticket=ticket, status="failed", summary=ABORTED, error=ABORTED, notebook=notebook
+    )
     commit(workspace.store, outcome, workspace.root)
+    # Its notebook may have finished and said so, with nobody left to commit the outcome.
+    end = journal.end(
+        scout, ticket.id, status=journal.ABORTED, detail=ABORTED, source="run", at=ticket.now
+    )
+    journal.append(workspace.root, end)
     return get_progress(db, scout)
+
+
+def abort_if_dead(workspace: Workspace, scout: str) -> None:
+    """Record the scout's run in flight as failed, if its supervisor has died."""
+    if lock := scout_lock(workspace, scout):
+        try:
+            drain(workspace)
+            with workspace.store.transaction() as db:
+                abort_leftover(workspace, db, scout)
+        finally:
+            lock.release()
 
 
 def take_lease(

@@ -1,19 +1,27 @@
 """Live runs: lease them together, execute them on all cores, and commit them in order."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from filelock import BaseFileLock
 
 from scoutbench.domain.records import Listing
 from scoutbench.domain.runs import Outcome, RunResult
-from scoutbench.errors import BusyError, RefusedError
+from scoutbench.errors import (
+    BusyError,
+    InvalidError,
+    NotFoundError,
+    RefusedError,
+    describe_error,
+)
 from scoutbench.ledger.request import Request, current_world
-from scoutbench.ledger.scouts import get_progress
 from scoutbench.ledger.spool import commit_or_spool, drain
-from scoutbench.running.leases import Order, load_skill, scout_lock, take_lease
-from scoutbench.running.precheck import precheck, precheck_query
+from scoutbench.running.leases import Order, load_skill, notebook_path, scout_lock, take_lease
+from scoutbench.running.pacing import paced
+from scoutbench.running.precheck import gate
 from scoutbench.running.supervisor import failure, supervise
 from scoutbench.workspace import Workspace
 
@@ -25,6 +33,12 @@ Executor = Callable[[Request, str], Outcome]
 class RunSettings:
     workers: int | None = None
     """How many scouts run at once; by default, one for each core."""
+    patience_seconds: float = 60
+    """How long a run may keep the others of its tick waiting, for a core or to be committed."""
+
+    def __post_init__(self) -> None:
+        if (self.workers is not None and self.workers < 1) or not 0 < self.patience_seconds <= 1e5:
+            raise InvalidError("workers is at least 1; patience_seconds is above 0, up to 100,000.")
 
 
 @dataclass
@@ -40,29 +54,70 @@ def run_orders(
     *,
     executor: Executor | None = None,
     workers: int | None = None,
+    on_result: Callable[[RunResult], None] = lambda _: None,
 ) -> Batch:
-    """Every run sees the state from before the batch, so their timing cannot change a result."""
-    batch = Batch()
-    busy: BusyError | None = None
-    with ExitStack() as locks:
+    """Every run is given the state from before the batch, whenever it starts."""
+    settings = workspace.settings.section("runs", RunSettings)
+    batch, locks = Batch(), _Locks(workspace)
+    trouble: BusyError | None = None
+    try:
         leases = _lease(workspace, orders, locks, batch.refusals)
-        for outcome in _execute_all(workspace, leases, executor, workers):
+        jobs = [partial(_execute, workspace, lease, executor, locks) for lease in leases]
+        width = workers or settings.workers or os.cpu_count() or 1
+        for outcome in filter(None, paced(jobs, width, settings.patience_seconds)):
             try:
-                batch.results.append(_commit(workspace, outcome).located(workspace.root))
+                batch.results.append(commit_or_spool(workspace, outcome).located(workspace.root))
+                on_result(batch.results[-1])
             except BusyError as error:  # spooled, and so will the rest be
-                busy = error
-    if busy:
-        raise busy
+                trouble = error
+            locks.release(outcome.ticket.scout)
+    finally:
+        locks.abandon()
+    if trouble:
+        raise trouble
     return batch
 
 
+class _Locks:
+    """A batch's scout locks. Each goes once its own run is committed, whatever the others do."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._guard = threading.RLock()
+        self._held: dict[str, BaseFileLock] = {}
+        self._executing: set[str] = set()
+        self._abandoned = False
+
+    def take(self, scout: str) -> bool:
+        if lock := scout_lock(self._workspace, scout):
+            self._held[scout] = lock
+        return lock is not None
+
+    def release(self, scout: str) -> None:
+        with self._guard:
+            if lock := self._held.pop(scout, None):
+                lock.release()
+
+    def mark(self, scout: str, *, executing: bool) -> None:
+        with self._guard:
+            (self._executing.add if executing else self._executing.discard)(scout)
+            if self._abandoned and not executing:
+                self.release(scout)
+
+    def abandon(self) -> None:
+        """After an interrupt, a run still at work keeps its lock, so that nothing overlaps it."""
+        with self._guard:
+            self._abandoned = True
+            for scout in self._held.keys() - self._executing:
+                self.release(scout)
+
+
 def _lease(
-    workspace: Workspace, orders: Sequence[Order], locks: ExitStack, refusals: dict[str, str]
+    workspace: Workspace, orders: Sequence[Order], locks: _Locks, refusals: dict[str, str]
 ) -> list[Request | Outcome]:
     free = []
     for order in orders:
-        if lock := scout_lock(workspace, order.scout):
-            locks.callback(lock.release)
+        if locks.take(order.scout):
             free.append((order, load_skill(workspace, order.scout)))
         else:
             refusals[order.scout] = f"{order.scout} is running now. Try again when it has finished."
@@ -70,63 +125,37 @@ def _lease(
         return []
     # An outcome in the spool belongs to a run that finished; it must not be taken for aborted.
     drain(workspace)
-    now, leases = workspace.now(), []
+    leases = {}
     with workspace.store.transaction() as db:
-        world = current_world(workspace, db)
+        world, now = current_world(workspace, db), workspace.now()
         for order, skill in free:
             try:
                 if lease := take_lease(workspace, db, order, skill, world, now):
-                    leases.append(lease)
-            except RefusedError as refusal:
+                    leases[order.scout] = lease
+            except (RefusedError, NotFoundError) as refusal:
                 refusals[order.scout] = str(refusal)
-    return leases
+    for scout in {order.scout for order, _ in free} - leases.keys():
+        locks.release(scout)
+    return list(leases.values())
 
 
-def _execute_all(
-    workspace: Workspace,
-    leases: list[Request | Outcome],
-    executor: Executor | None,
-    workers: int | None,
-) -> Iterator[Outcome]:
-    def execute(lease: Request | Outcome) -> Outcome | None:
-        return lease if isinstance(lease, Outcome) else _execute(workspace, lease, executor)
-
-    if len(leases) <= 1:  # on this thread, where Ctrl-C reaches it
-        yield from filter(None, map(execute, leases))
-        return
-    workers = workers or workspace.settings.section("runs", RunSettings).workers or os.cpu_count()
-    with ThreadPoolExecutor(workers) as pool:
-        yield from filter(None, pool.map(execute, leases))
-
-
-def _execute(workspace: Workspace, request: Request, executor: Executor | None) -> Outcome | None:
-    ticket = request.ticket
+def _execute(
+    workspace: Workspace, lease: Request | Outcome, executor: Executor | None, locks: _Locks
+) -> Outcome | None:
+    """The lease's outcome; None if its precheck skips it."""
+    if isinstance(lease, Outcome):
+        return lease
+    ticket = lease.ticket
+    locks.mark(ticket.scout, executing=True)
     try:
-        if ticket.triggered_by == "schedule" and precheck_query(request.config, request.skill):
-            verdict = precheck(request, workspace.store)
-            if not verdict.starts:
-                _skip(workspace, request)
-                return None
-            request = replace(request, precheck_rows=verdict.rows)
-        notebook = f"data/runs/{ticket.scout}/{ticket.now:%Y%m%dT%H%M%S}-{ticket.id}.ipynb"
+        request = gate(lease, workspace.store) if ticket.triggered_by == "schedule" else lease
+        if request is None:
+            locks.release(ticket.scout)
+            return None
         if executor:
-            return executor(request, notebook)
-        return supervise(request, workspace.store, notebook=notebook)
+            return executor(request, notebook_path(ticket))
+        return supervise(request, workspace.store, notebook=notebook_path(ticket))
     except Exception as error:  # one scout must never stop the others
-        return failure(ticket, f"{type(error).__name__}: {error}")
-
-
-def _skip(workspace: Workspace, request: Request) -> None:
-    with workspace.store.transaction() as db:
-        progress = get_progress(db, request.ticket.scout)
-        db.update(progress, running=None, skips=progress.skips + 1, skipped_at=request.ticket.now)
-
-
-def _commit(workspace: Workspace, outcome: Outcome) -> RunResult:
-    try:
-        return commit_or_spool(workspace, outcome)
-    except BusyError:
-        raise
-    except Exception as error:  # effects that cannot be stored fail their own run, and no other
-        failed = failure(outcome.ticket, f"Its effects could not be committed: {error}")
-        return commit_or_spool(workspace, replace(failed, notebook=outcome.notebook))
+        return failure(ticket, describe_error(error))
+    finally:
+        locks.mark(ticket.scout, executing=False)
