@@ -28,7 +28,8 @@ WIDTH, HEIGHT = 640, 200
 MAX_POINTS = 1200
 MAX_BARS = 30
 
-_FONT = "system-ui, -apple-system, 'Segoe UI', Helvetica, Arial, sans-serif"
+# These have the same widths, so text fits wherever it was measured.
+_FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"
 _TEXT = {"labelColor": GREY, "titleColor": GREY, "labelFontSize": 11, "titleFontWeight": 400}
 _THEME: Json = {
     "background": "transparent",
