@@ -1,9 +1,10 @@
 """Reading the tables at one moment."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -12,18 +13,22 @@ import duckdb
 import polars as pl
 import pyarrow as pa
 
-from scoutbench.domain.clock import parse_time, parse_zone
+from scoutbench.domain.clock import DurationLike, TimeLike, parse_time, parse_zone
 from scoutbench.domain.records import Json, plain
 from scoutbench.domain.state import RECORD_EVENT, STATE_TABLES
 from scoutbench.errors import InvalidError, QueryError, ScoutbenchError, suggest
 from scoutbench.tables.catalog import Catalog
+from scoutbench.tables.freshness import Freshness, Pulse
 from scoutbench.tables.overlay import Plant
-from scoutbench.tables.sql import quote_name
+from scoutbench.tables.series.grid import Series, series
+from scoutbench.tables.series.question import Dimensions, Question
+from scoutbench.tables.sql import check_expression, quote_name
 from scoutbench.tables.sql.engine import GUARDED_SECONDS, Engine
 from scoutbench.tables.sql.records import RecordEvents
 from scoutbench.tables.sql.results import explain, to_frame
-from scoutbench.tables.sql.rewrite import Names, rewrite, shape_of
-from scoutbench.tables.sql.snapshot import Snapshot, in_utc
+from scoutbench.tables.sql.rewrite import Names, rewrite, rewrite_expression, shape_of
+from scoutbench.tables.sql.slices import Slice
+from scoutbench.tables.sql.snapshot import Snapshot, file_key, in_utc
 from scoutbench.tables.sql.statement import Statement
 from scoutbench.tables.sql.template import Template
 
@@ -79,21 +84,55 @@ class Reader:
         limit: int | None = None,
     ) -> pl.DataFrame:
         """Run one SELECT. `guarded` is for text that a notebook's author did not write."""
-        entry: Json = {"sql": query, "params": plain(params or {}), "tables": [], "error": None}
-        entry |= {"rows": 0, "head": []}
-        self.log.append(entry)
-        started = time.perf_counter()
-        try:
+        with self._logged(query, params) as entry:
             template = self.compile(query, guarded=guarded)
             entry["tables"] = template.tables
             frame = self.execute(template, params, guarded=guarded, timeout=timeout, limit=limit)
-        except ScoutbenchError as error:
-            entry["error"] = str(error)
-            raise
-        finally:
-            entry["seconds"] = time.perf_counter() - started
         entry |= {"rows": frame.height, "head": _head(frame)}
         return frame
+
+    def series(
+        self,
+        table: str = "events",
+        measure: str = "count(*)",
+        *,
+        bucket: DurationLike = "1h",
+        dimensions: Dimensions = None,
+        where: str | None = None,
+        per: str | None = None,
+        history: DurationLike | int | None = None,
+        top: int | None = None,
+        fresh: bool | DurationLike = True,
+        settle: DurationLike | None = None,
+        closed_before: TimeLike | None = None,
+    ) -> Series:
+        """The aggregate `measure`, or `measure` over `per`, on a complete grid of closed buckets.
+
+        `history` is a duration or a number of buckets, and `top` keeps the largest segments.
+        `fresh` raises `StaleError` for a stale table; a duration is the silence to allow.
+        `closed_before` is the `closed_until` of the last complete run, and decides what is `new`.
+        """
+        found = self.snapshot.table(table)
+        question = Question.of(found, measure, dimensions=dimensions, per=per, where=where)
+        with self._logged(question.describe(f"in buckets of {bucket}")) as entry:
+            entry["tables"] = [found.name]
+            result = series(
+                self,
+                question,
+                bucket=bucket,
+                history=history,
+                fresh=fresh,
+                settle=settle,
+                top=top,
+                closed_before=closed_before,
+            )
+        entry["rows"] = result.height
+        result.title = f"{measure}{f' / {per}' if per else ''} of {found.name}, by {bucket}"
+        return result
+
+    def freshness(self, table: str = "events") -> Freshness:
+        """Whether the table's silence is one that its own earlier weeks predict."""
+        return Pulse(self, self.snapshot.table(table)).freshness()
 
     def latest(self, table: str = "events") -> datetime | None:
         """The time of the newest visible row."""
@@ -121,6 +160,7 @@ class Reader:
         guarded: bool = False,
         timeout: float | None = None,
         limit: int | None = None,
+        within: Slice | None = None,
     ) -> pl.DataFrame:
         """Run a compiled query without logging it."""
         if limit is not None and limit < 0:
@@ -131,10 +171,13 @@ class Reader:
         engine = Engine(
             zone=snapshot.zone,
             folders=snapshot.folders if guarded else None,
+            capped=guarded and within is None,
             timeout=GUARDED_SECONDS if guarded and timeout is None else timeout,
             databases=snapshot.databases(tables),
         )
-        statement = Statement(template=template, snapshot=snapshot, engine=engine, params=values)
+        statement = Statement(
+            template=template, snapshot=snapshot, engine=engine, params=values, within=within
+        )
         if self._state:
             statement.frames = {name: self._state(name) for name in template.state}
             named = [*template.texts, *(v for v in values.values() if isinstance(v, str))]
@@ -144,6 +187,46 @@ class Reader:
             return to_frame(statement.run(limit=limit))
         except (duckdb.Error, OSError) as error:
             raise explain(error, tables) from None
+
+    @cached_property
+    def unclocked(self) -> "Reader":
+        """Sees every row, for the cache. Nothing that it gives may reach a run before its time."""
+        end, snapshot = datetime(9000, 1, 1, tzinfo=UTC), self.snapshot
+        return Reader(
+            self.catalog,
+            now=end,
+            zone=self.zone,
+            state=self._state,
+            overlay=snapshot.overlay,
+            replay=snapshot.replay,
+        )
+
+    def cache_key(self, template: Template) -> Hashable | None:
+        """What the groups of a query on one table depend on; None if the clock is among that."""
+        table = self.snapshot.tables[template.scans[0].table]
+        plants = self.snapshot.plants(table)
+        conditions = (check_expression(plant.where) for plant in plants if plant.where)
+        templates = [template, *(rewrite_expression(sql, shape_of(table)) for sql in conditions)]
+        clocked = any(t.reads_now or t.reads_since or not t.separable for t in templates)
+        if clocked or table.home or RECORD_EVENT in template.texts:
+            return None
+        types = [table.properties.get(path[0]) for path in template.scans[0].properties]
+        data = table.name, *table.columns.items(), *types, *map(file_key, table.files)
+        return template, self.zone.key, data, tuple(p.key for p in plants), self.snapshot.replay
+
+    @contextmanager
+    def _logged(self, query: str, params: Params = None) -> Iterator[Json]:
+        entry: Json = {"sql": query, "params": plain(params or {}), "tables": [], "error": None}
+        entry |= {"rows": 0, "head": []}
+        self.log.append(entry)
+        started = time.perf_counter()
+        try:
+            yield entry
+        except ScoutbenchError as error:
+            entry["error"] = str(error)
+            raise
+        finally:
+            entry["seconds"] = time.perf_counter() - started
 
     def _bind(self, template: Template, params: Params) -> tuple[dict[str, Any], Snapshot]:
         if params is not None and not isinstance(params, Mapping):

@@ -74,6 +74,8 @@ class Engine:
     zone: str
     folders: tuple[str, ...] | None = None
     """The only folders that a guarded query may reach; None for a trusted one."""
+    capped: bool = False
+    """Whether a very large result is refused."""
     timeout: float | None = None
     databases: Mapping[str, str] = field(default_factory=dict)
     """DuckDB files to attach, by name. They get a private instance, so that none stays held."""
@@ -93,7 +95,7 @@ class Engine:
                 connection.register(name, frame)
             with _deadline(connection, self.timeout):
                 result = connection.sql(sql, params=params or None)
-                if limit is None and self.folders is None:
+                if limit is None and not self.capped:
                     return result.to_arrow_table()
                 return self._read(result.to_arrow_reader(_BATCH_ROWS), limit)
 
@@ -107,7 +109,7 @@ class Engine:
         for batch in batches:
             kept.append(batch if limit is None else batch.slice(0, limit - rows))
             rows, size = rows + kept[-1].num_rows, size + kept[-1].nbytes
-            if self.folders is not None and (rows > GUARDED_ROWS or size > GUARDED_BYTES):
+            if self.capped and (rows > GUARDED_ROWS or size > GUARDED_BYTES):
                 raise QueryError(
                     f"The result passes the limit of {GUARDED_ROWS:,} rows or "
                     f"{GUARDED_BYTES // 2**20} MiB. Aggregate it, or add a LIMIT."

@@ -113,6 +113,11 @@ class _Rewrite:
             parameters=frozenset(_parameters(query)),
             state=frozenset(self.state_read),
             texts=frozenset(filter(None, (tree.constant(node, "STRING") for node in nodes))),
+            separable=not any(
+                node.get("class") in ("WINDOW", "SUBQUERY")
+                or node.get("function_name") in _VOLATILE
+                for node in nodes
+            ),
         )
 
     def _parse(self, sql: str) -> Node:

@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from scoutbench.errors import InvalidError, NotFoundError, suggest
 from scoutbench.tables.catalog import ARRIVED_COLUMN, EVENT_COLUMNS, Catalog, DataFile, Table
 from scoutbench.tables.overlay import Plant
@@ -106,6 +108,37 @@ class Snapshot:
         if self.replay and ARRIVED_COLUMN in part.columns:
             conditions.append(f"{part.arrived} < {literal(self.now)}")
         return conditions
+
+    def stamp(self, part: Part) -> str:
+        """A number that is above `last_stamp` for a row that the last run could not see."""
+        return f"epoch_us({part.arrived})" if self.replay else part.loaded
+
+    @property
+    def last_stamp(self) -> int | None:
+        if self.since is None:
+            return None
+        return round(self.since.timestamp() * 1e6) - 1 if self.replay else self.seen_load
+
+    def lags(self, table: Table, start: datetime, end: datetime) -> np.ndarray:
+        """Of the rows between two times that had arrived by `end`: minutes late, and how many."""
+        files = [f for f in self.files(table, start, end) if ARRIVED_COLUMN in f.columns]
+        if not files:
+            return np.zeros((2, 0))
+        lags = " union all ".join(
+            part.select(
+                [f"ceil((epoch_us({part.arrived}) - epoch_us({part.clock})) / 6e7) as lag"],
+                [
+                    f"{part.clock} between {literal(start)} and {literal(end)}",
+                    f"{part.arrived} < {literal(end)}",
+                ],
+            )
+            for part in file_parts(table, files)
+        )
+        sql = f"select greatest(lag, 0), count(*) from ({lags}) group by 1 order by 1"
+        return _FILE_FACTS.get(  # type: ignore[no-any-return]
+            (*map(file_key, files), sql),
+            lambda: np.array([c.to_numpy() for c in Engine(zone=self.zone).run(sql).columns]),
+        )
 
     def is_late(self, part: Part) -> str:
         """The condition for a row from before `since` that the run at `since` could not see."""

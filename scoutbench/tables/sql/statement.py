@@ -16,6 +16,7 @@ from scoutbench.tables.sql.parts import Part, common_type, extract, pointer
 from scoutbench.tables.sql.quoting import literal, quote_name
 from scoutbench.tables.sql.records import RECORDS_FRAME, RecordEvents
 from scoutbench.tables.sql.rewrite import rewrite_expression, shape_of
+from scoutbench.tables.sql.slices import BUCKET_COLUMN, STAMP_COLUMN, Slice
 from scoutbench.tables.sql.snapshot import Snapshot, in_utc
 from scoutbench.tables.sql.template import Hole, Path, Property, Scan, Template
 
@@ -33,6 +34,7 @@ class Statement:
     params: Mapping[str, Any]
     frames: dict[str, pa.Table] = field(default_factory=dict)
     records: RecordEvents | None = None
+    within: Slice | None = None
     _windows: dict[Scan, Window] = field(default_factory=dict)
 
     def run(self, *, limit: int | None = None) -> pa.Table:
@@ -53,6 +55,7 @@ class Statement:
         types = {path: self._type(scan, path) for path in scan.properties}
         keys = [path[0] for path in types]
         lower, upper = self._window(scan)
+        within = self._slice(scan)
         plants = [
             plant
             for plant in self.snapshot.plants(table)
@@ -65,6 +68,10 @@ class Statement:
                 items.append(f"{self.snapshot.is_late(part)} as {scan.late}")
             extras = [f"{part.read(p, types[p])} as {name}" for p, name in scan.properties.items()]
             conditions = self.snapshot.visible(part)
+            if within:
+                items.append(f"{within.bucket(f'epoch_us({part.clock})')} as {BUCKET_COLUMN}")
+                items.append(f"{self.snapshot.stamp(part)} as {STAMP_COLUMN}")
+                conditions.append(within.holds(part.clock))
             if scan.from_since and lower:  # the query's own `or late` would defeat the statistics
                 conditions.append(f"{part.clock} >= {literal(lower)}")
             if plants:
@@ -75,7 +82,11 @@ class Statement:
                 conditions.append(f"not {inside}")
             selects.append(part.select([*items, *extras], conditions))
         if self.records and table.name == "events":
-            selects.append(self._with_extras(self.records.select(table, scan.late), scan))
+            rows = self.records.select(table, scan.late)
+            if within:
+                hidden = f"{within.bucket('epoch_us(timestamp)')} as {BUCKET_COLUMN}, 0"
+                rows = f"select *, {hidden} from ({rows}) where {within.holds('timestamp')}"
+            selects.append(self._with_extras(rows, scan))
         return " union all ".join(selects)
 
     def _plant(self, rows: str, scan: Scan, plants: list[Plant]) -> str:
@@ -125,7 +136,12 @@ class Statement:
     def _files(self, scan: Scan) -> list[DataFile]:
         return self.snapshot.files(self.snapshot.tables[scan.table], *self._window(scan))
 
+    def _slice(self, scan: Scan) -> Slice | None:
+        return self.within if scan is self.template.scans[0] else None
+
     def _window(self, scan: Scan) -> Window:
+        if within := self._slice(scan):
+            return within.start, within.end
         if scan not in self._windows:
             table = self.snapshot.tables[scan.table]
             lower, upper = self._bounds(scan) if len(table.files) > 1 else ([], [])

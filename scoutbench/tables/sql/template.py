@@ -68,7 +68,7 @@ Hole = Scan | Property | str
 """A text is `now` or `since`."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Template:
     sql: str
     holes: tuple[Hole, ...]
@@ -78,6 +78,8 @@ class Template:
     """The state tables that it names."""
     texts: frozenset[str]
     """Its string constants."""
+    separable: bool
+    """It is one SELECT with no window and no random number, so a group depends on its rows alone."""
 
     @property
     def scans(self) -> list[Scan]:
