@@ -1,6 +1,7 @@
 """The way in. Wiring only: each service is imported when first asked for."""
 
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from scoutbench.delivery import Outbox
     from scoutbench.domain.records import Listing
     from scoutbench.domain.runs import RunResult
+    from scoutbench.running.watching import Watch
     from scoutbench.schedule.scheduler import Scheduler
     from scoutbench.services.activity import ActivityLog
     from scoutbench.services.checks import Checks
@@ -91,6 +93,16 @@ class Workbench:
     def series(self, *arguments: Any, **options: Any) -> "pl.DataFrame":
         """A table's measure on a complete grid of closed buckets."""
         return self.data.series(*arguments, **options)
+
+    def watch(self, table: str = "events", measure: str = "count(*)", **options: Any) -> "Watch":
+        """What `run.watch` would see and flag now, or as of `now=`."""
+        from scoutbench.running.watching import Subject, Watch
+
+        series = partial(self.series, now=options.pop("now", None))
+        own = {key: options.pop(key) for key in ("direction", "sensitivity") if key in options}
+        name, zone = options.pop("name", measure), self.workspace.zone
+        subject = Subject(table=table, measure=measure, **options)
+        return Watch.of(subject, series, name=name, zone=zone, **own)
 
     def tick(self) -> "Listing[RunResult]":
         return self.scheduler.tick()

@@ -3,12 +3,12 @@
 from html import escape
 
 from scoutbench.domain.clock import format_time
+from scoutbench.running.following import Following
 from scoutbench.running.remembering import Remembering
-from scoutbench.running.reporting import Reporting
 from scoutbench.running.writing import Writing
 
 
-class Run(Reporting, Writing, Remembering):
+class Run(Following, Writing, Remembering):
     """Reads data as of `now`, and collects effects that the ledger applies if the run ends well."""
 
     def __repr__(self) -> str:

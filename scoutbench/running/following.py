@@ -1,0 +1,132 @@
+"""Following episodes from run to run, so that each is one report from onset to recovery."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from scoutbench.domain.clock import format_duration
+from scoutbench.domain.memory import segment_pairs
+from scoutbench.domain.records import Json
+from scoutbench.domain.reports import Problem, segment_label
+from scoutbench.running.reporting import Reporting
+
+if TYPE_CHECKING:
+    from scoutbench.analysis.episodes import Episode
+    from scoutbench.running.watching import Subject, Watch
+
+LONG = timedelta(hours=11)
+"""An episode is news again each time that its length doubles from this. It is under half a day,
+so that a second day counts when a clock change has made it short."""
+YOUNG = timedelta(days=7)
+"""Where history is too short to say what was usual before an episode, calm buckets are enough.
+An older one may only have outlived the history that is read."""
+
+
+class Following(Reporting):
+    def watch(
+        self,
+        table: str = "events",
+        measure: str = "count(*)",
+        *,
+        name: str | None = None,
+        direction: str = "both",
+        sensitivity: float = 1.0,
+        fresh: bool = True,
+        **series: Any,
+    ) -> "Watch":
+        """Judge a measure as a whole and by its `dimensions`. Options are those of `series`.
+
+        `name` is what reports call it, and tells apart the watches of one scout.
+        """
+        from scoutbench.running.watching import Subject, Watch
+
+        return Watch.of(
+            self._without_muted(Subject(table=table, measure=measure, **series)),
+            partial(self.series, fresh=fresh),
+            key=(name or table)[:100],
+            name=name or self.request.config.display_name or self.request.config.short_name,
+            zone=self.zone,
+            direction=direction,
+            sensitivity=sensitivity,
+        )
+
+    def follow(self, watch: "Watch") -> Iterator[Json]:
+        """The episodes with new flags, each as arguments for `report`, oldest first.
+
+        An episode keeps its key however it moves between segments. One that has ended is marked
+        recovered.
+        """
+        from scoutbench.running.watching.wording import Account
+
+        prefix = f"{watch.key}:"
+        problems = [p for p in self.problems if p.key.startswith(prefix)]
+        if self.request.ticket.routine:  # under other parameters, a missing flag proves nothing
+            for problem in problems:
+                if not any(_continues(problem, prefix, episode) for episode in watch.episodes):
+                    self._recover_if_back(watch, problem.key, problem)
+        first_new = watch.scored.filter("anomaly", "new")["timestamp"].min()
+        for episode in watch.episodes:
+            known = [problem for problem in problems if _continues(problem, prefix, episode)]
+            keys = [problem.key for problem in known]
+            segments = known[0].segments if known else []
+            if first_new and first_new < episode.until and watch.flags(episode)["new"].any():
+                account = Account(watch, episode, self.annotations())
+                finding, segments = account.finding(), account.named
+                where = f":{segment_label(segments[0])}" if segments else ""
+                keys = keys or [f"{prefix}{episode.direction}{where}"[:300]]
+                earlier = next((p for p in problems if p.key == keys[0]), None)
+                yield {"key": keys[0], **finding, "news": _news(earlier, episode)}
+            for key in keys if episode.recovered else ():
+                self._recover_if_back(watch, key, replace(episode, segments=segments))
+
+    def _recover_if_back(self, watch: "Watch", key: str, span: "Problem | Episode") -> None:
+        if not (span.onset and span.until):
+            return
+        rose = key.startswith(f"{watch.key}:up")
+        back = watch.is_back(next(iter(span.segments), {}), span.onset, span.until, rose=rose)
+        if back or (back is None and self.now - span.onset < YOUNG):
+            text = f"Back in its usual range after {format_duration(span.until - span.onset)}."
+            self.recovered(key, text, at=span.until + timedelta(seconds=1))
+
+    def _without_muted(self, subject: "Subject") -> "Subject":
+        """Muted segments are left out at the source, so that they do not move the whole either."""
+        from scoutbench.analysis.frames import column_names
+        from scoutbench.tables.series.question import dimension
+        from scoutbench.tables.sql import check_expression, literal
+
+        names = {n.removeprefix("properties."): n for n in column_names(subject.dimensions)}
+        for note in self.request.notes:
+            pairs = dict(sorted(segment_pairs(note.mute_segment or {})))
+            if pairs and pairs.keys() <= names.keys():
+                table = self.reader.snapshot.table(subject.table)
+                other = " or ".join(
+                    f"cast({dimension(table, names[name])} as text) is distinct from {literal(text)}"
+                    for name, text in pairs.items()
+                )
+                where = f"({check_expression(subject.where or 'true')}) and ({other})"
+                subject = replace(subject, where=where)
+                remark = f"Left out {segment_label(pairs)}, which note {note.id} mutes."
+                self.remarks += [] if remark in self.remarks else [remark]
+        return subject
+
+
+def _continues(problem: Problem, prefix: str, episode: "Episode") -> bool:
+    if not (problem.onset and problem.until and problem.key.startswith(prefix + episode.direction)):
+        return False
+    return problem.onset < episode.until and episode.onset < problem.until
+
+
+def _news(problem: Problem | None, episode: "Episode") -> str | None:
+    if problem is None or problem.until is None:
+        return None
+    if problem.until <= episode.onset:
+        return "it has happened again"
+    before, now = (_doublings(end - episode.onset) for end in (problem.until, episode.until))
+    lasted = format_duration(episode.until - episode.onset)
+    return f"it has lasted {lasted}" if now > before else None
+
+
+def _doublings(length: timedelta) -> int:
+    return (length // LONG).bit_length()
