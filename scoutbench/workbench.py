@@ -14,6 +14,7 @@ from scoutbench.workspace import Workspace
 if TYPE_CHECKING:
     import polars as pl
 
+    from scoutbench.analysis import Drivers
     from scoutbench.delivery import Outbox
     from scoutbench.domain.records import Listing
     from scoutbench.domain.runs import RunResult
@@ -30,8 +31,12 @@ if TYPE_CHECKING:
     from scoutbench.services.scouts import Scouts
     from scoutbench.services.versions import Versions
     from scoutbench.sources import Sources
+    from scoutbench.tables.freshness import Freshness
     from scoutbench.tables.loading import Loaded
+    from scoutbench.tables.profile import Profile
     from scoutbench.tables.reader import Params
+    from scoutbench.tables.schema import Field
+    from scoutbench.tables.series.grid import Series
 
 
 class _Service:
@@ -90,9 +95,25 @@ class Workbench:
         """Run one SELECT over the data and the state, as of `now`."""
         return self.data.reader(now).sql(query, params, **options)
 
-    def series(self, *arguments: Any, **options: Any) -> "pl.DataFrame":
+    def series(self, *arguments: Any, **options: Any) -> "Series":
         """A table's measure on a complete grid of closed buckets."""
         return self.data.series(*arguments, **options)
+
+    def drivers(self, *arguments: Any, now: TimeLike | None = None, **options: Any) -> "Drivers":
+        """The segments of a table that explain a measure's change from `before` to `after`."""
+        return self.data.reader(now).drivers(*arguments, **options)
+
+    def profile(self) -> "Profile":
+        """The tables with their freshness, the top events, the surfaces in use and the inbox."""
+        return self.data.reader().profile()
+
+    def schema(self, name: str = "events", *, table: str = "events") -> "Listing[Field]":
+        """An event's properties, or a table's columns, with their types and common values."""
+        return self.data.reader().schema(name, table=table)
+
+    def freshness(self, table: str = "events") -> "Freshness":
+        """Whether the table's silence is one that its own earlier weeks predict."""
+        return self.data.reader().freshness(table)
 
     def watch(self, table: str = "events", measure: str = "count(*)", **options: Any) -> "Watch":
         """What `run.watch` would see and flag now, or as of `now=`."""

@@ -15,7 +15,12 @@ from scoutbench.running.base import RunBase
 if TYPE_CHECKING:
     import polars as pl
 
+    from scoutbench.analysis import Drivers
+    from scoutbench.tables.freshness import Freshness
+    from scoutbench.tables.profile import Profile
     from scoutbench.tables.reader import Params
+    from scoutbench.tables.schema import Field
+    from scoutbench.tables.series.grid import Series
 
 
 class Reading(RunBase):
@@ -38,9 +43,7 @@ class Reading(RunBase):
         clock = {"now": self.now, "since": self.since} if source else {}
         return {"text": text, **(source or {}), **clock, "rows": rows}
 
-    def series(
-        self, table: str = "events", measure: str = "count(*)", **options: Any
-    ) -> "pl.DataFrame":
+    def series(self, table: str = "events", measure: str = "count(*)", **options: Any) -> "Series":
         """A measure on a complete grid of closed buckets; `new` marks those not yet judged.
 
         A stale table blocks the run, unless `fresh=False`.
@@ -51,9 +54,32 @@ class Reading(RunBase):
         series = self.reader.series(table, measure, **{"closed_before": before, **options})
         if series.closed_until is not None:
             self.effects.cursors[cursor] = plain(series.closed_until)
-        if options.get("fresh", True) and table not in self.effects.fresh_tables:
-            self.effects.fresh_tables.append(table)
+        if options.get("fresh", True):
+            self._note_fresh(table)
         return series
+
+    def drivers(
+        self, table: str = "events", measure: str = "count(*)", **options: Any
+    ) -> "Drivers":
+        """The segments of a table that explain a measure's change from `before` to `after`."""
+        return self.reader.drivers(table, measure, **options)
+
+    def freshness(self, table: str = "events") -> "Freshness":
+        """Whether the table's silence is usual. It never blocks the run."""
+        return self.reader.freshness(table)
+
+    def require_fresh(self, table: str = "events") -> None:
+        """Block the run if the table is stale, as `series` does."""
+        self.freshness(table).require()
+        self._note_fresh(table)
+
+    def profile(self) -> "Profile":
+        """The tables with their freshness, the top events, the surfaces in use and the inbox."""
+        return self.reader.profile()
+
+    def schema(self, name: str = "events", *, table: str = "events") -> "Listing[Field]":
+        """An event's properties, or a table's columns, with their types and common values."""
+        return self.reader.schema(name, table=table)
 
     def metric(self, name: str, /, **options: Any) -> "pl.DataFrame":
         """A saved metric at its grain. Options go to `series`, or are a recipe's parameters."""
@@ -85,6 +111,11 @@ class Reading(RunBase):
     def past_runs(self, limit: int = 20, *, every_scout: bool = False) -> Listing[RunResult]:
         """Newest first."""
         return Listing(self._lookup("runs", None if every_scout else self.scout, limit))
+
+    def _note_fresh(self, table: str) -> None:
+        """So that the commit marks the table's report of staleness as recovered."""
+        if (name := self.reader.snapshot.table(table).name) not in self.effects.fresh_tables:
+            self.effects.fresh_tables.append(name)
 
     def _names(self, kind: str) -> set[str]:
         return {saved.name for saved in self.objects(kind)}

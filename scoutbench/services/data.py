@@ -9,9 +9,8 @@ from scoutbench.ledger.view import LedgerView
 from scoutbench.workspace import Workspace
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from scoutbench.tables.reader import Reader
+    from scoutbench.tables.series.grid import Series
 
 
 @dataclass(frozen=True)
@@ -28,9 +27,7 @@ class Data:
         state = LedgerView(self.workspace.store, moment).table
         return Reader(catalog, now=moment, zone=self.workspace.zone, state=state)
 
-    def series(
-        self, *arguments: Any, now: TimeLike | None = None, **options: Any
-    ) -> "pl.DataFrame":
+    def series(self, *arguments: Any, now: TimeLike | None = None, **options: Any) -> "Series":
         """Outside a run a stale table blocks nothing: its series ends with its rows."""
         return self.reader(now).series(*arguments, **{"fresh": False, **options})
 

@@ -152,6 +152,18 @@ class Pulse:
         beats = self._beats(start - WEEK, end, "began")
         return min(max(start, int(beats.first[0])), end) if len(beats) else end
 
+    def earlier(self, start: datetime, end: datetime) -> list[tuple[datetime, datetime]]:
+        """Up to four windows like this one, in earlier weeks; in a young table, days or any."""
+        zone, length = self.reader.zone, micros(end - start)
+        periods = [-(-length // unit) * unit for unit in (WEEK, DAY)] + [length]
+        began = self.began(micros(start) - 4 * periods[0] - HOUR, micros(start))
+        for period in periods:
+            steps = (timedelta(microseconds=period * count) for count in range(1, 5))
+            starts = (micros(start.astimezone(zone) - step) for step in steps)
+            if whole := [(moment(at), moment(at + length)) for at in starts if at >= began]:
+                return whole
+        return []
+
     def _lagging_sync(self) -> str:
         allowed = self.table.stale_after
         if self._synced_at and allowed and (lag := self.reader.now - self._synced_at) > allowed:
@@ -166,6 +178,9 @@ class Pulse:
         if end <= start:
             return ""
         beats = self._history
+        knows_nights = latest - beats.first[0] >= DAY
+        if not knows_nights and end - start < DAY:
+            return ""
         if len(shifts := self._shifts(latest)):
             missed = np.diff(np.searchsorted(beats.first, [start - shifts, end - shifts]), axis=0)
             if np.quantile(missed, 0.25, method="lower") >= MISSED_BEATS:

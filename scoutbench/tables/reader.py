@@ -13,13 +13,17 @@ import duckdb
 import polars as pl
 import pyarrow as pa
 
+from scoutbench.analysis import Drivers
 from scoutbench.domain.clock import DurationLike, TimeLike, parse_time, parse_zone
-from scoutbench.domain.records import Json, plain
+from scoutbench.domain.records import Json, Listing, plain
 from scoutbench.domain.state import RECORD_EVENT, STATE_TABLES
 from scoutbench.errors import InvalidError, QueryError, ScoutbenchError, suggest
 from scoutbench.tables.catalog import Catalog
 from scoutbench.tables.freshness import Freshness, Pulse
 from scoutbench.tables.overlay import Plant
+from scoutbench.tables.profile import Profile, profile
+from scoutbench.tables.schema import Field, schema
+from scoutbench.tables.series.drivers import Window, drivers
 from scoutbench.tables.series.grid import Series, series
 from scoutbench.tables.series.question import Dimensions, Question
 from scoutbench.tables.sql import check_expression, quote_name
@@ -127,8 +131,41 @@ class Reader:
                 closed_before=closed_before,
             )
         entry["rows"] = result.height
-        result.title = f"{measure}{f' / {per}' if per else ''} of {found.name}, by {bucket}"
+        result.title = f"{_title(measure, per)} of {found.name}, by {bucket}"
         return result
+
+    def drivers(
+        self,
+        table: str = "events",
+        measure: str = "count(*)",
+        *,
+        dimensions: Dimensions = None,
+        before: Window | Sequence[Window] | DurationLike | None = None,
+        after: Window | DurationLike = "1d",
+        per: str | None = None,
+        where: str | None = None,
+        depth: int = 3,
+    ) -> Drivers:
+        """The segments that explain the change in `measure`, or `measure` over `per`.
+
+        A window is a start and an end, or a duration that ends now (for `before`, where `after`
+        starts). `before` may be several, and is by default the same hours of four earlier weeks.
+        Without `dimensions`, it uses the columns and properties that have few values.
+        """
+        found = self.snapshot.table(table)
+        question = Question.of(found, measure, dimensions=dimensions, per=per, where=where)
+        with self._logged(question.describe("before and after")) as entry:
+            entry["tables"] = [found.name]
+            name = _title(measure, per)
+            return drivers(self, question, name=name, before=before, after=after, depth=depth)
+
+    def profile(self) -> Profile:
+        """The tables with their freshness, the top events, the surfaces in use and the inbox."""
+        return profile(self, inbox=self._state is not None)
+
+    def schema(self, name: str = "events", *, table: str = "events") -> Listing[Field]:
+        """An event's properties, or a table's columns, with their types and common values."""
+        return schema(self, name, table)
 
     def freshness(self, table: str = "events") -> Freshness:
         """Whether the table's silence is one that its own earlier weeks predict."""
@@ -140,12 +177,16 @@ class Reader:
         if found.time is None:
             return None
         query = f"select max({quote_name(found.time)}) from {quote_name(found.name)}"
-        newest: datetime | None = in_utc(self.execute(self.compile(query)).item())
+        newest: datetime | None = in_utc(self.query(query).item())
         return newest
 
     def late(self, table: str = "events") -> datetime | None:
         """The time of the earliest row from before `since` that the last run could not see."""
         return self.snapshot.late(self.snapshot.table(table))
+
+    def query(self, sql: str) -> pl.DataFrame:
+        """Run one of our own queries, which may hold checked expressions, without logging it."""
+        return self.execute(self.compile(sql, guarded=True), guarded=True)
 
     def compile(self, query: str, *, guarded: bool = False) -> Template:
         if not isinstance(query, str):
@@ -255,6 +296,10 @@ class Reader:
             views=tuple(self.catalog.views.items()),
             state=tuple(STATE_TABLES) if self._state else (),
         )
+
+
+def _title(measure: str, per: str | None) -> str:
+    return f"{measure} / {per}" if per else measure
 
 
 def _head(frame: pl.DataFrame) -> list[Json]:

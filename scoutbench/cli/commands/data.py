@@ -26,3 +26,27 @@ def sql(query: str, as_csv: bool, as_json: bool) -> None:
         say(table(frame.head(SHOWN_ROWS).to_dicts(), frame.columns, zone=bench.workspace.zone))
         if frame.height > SHOWN_ROWS:
             say(f"{SHOWN_ROWS} of {frame.height:,} rows; --csv or --json gives all.", err=True)
+
+
+@cli.command()
+@json_option
+def profile(as_json: bool) -> None:
+    """Show the tables and their freshness, the top events, the surfaces in use and the inbox."""
+    bench = open_bench()
+    found, zone = bench.profile(), bench.workspace.zone
+    columns = ("name", "rows", "first", "latest", "status")
+    parts = [table(found.tables, columns, zone=zone, empty="No tables. Try `scoutbench load`.")]
+    parts += [t.description for t in found.tables if t.status in ("stale", "unreadable")]
+    if found.events:
+        parts.append(f"{found.description}\n{table(found.events, list(vars(found.events[0])))}")
+    show(found, as_json, "\n\n".join([*parts, "\n".join(found.summary)]))
+
+
+@cli.command()
+@click.argument("name", metavar="[EVENT_OR_TABLE]", default="events")
+@click.option("--table", "source", default="events", help="The table that holds the event.")
+@json_option
+def schema(name: str, source: str, as_json: bool) -> None:
+    """Show an event's properties or a table's columns, with types and common values."""
+    fields = open_bench().schema(name, table=source)
+    show(fields, as_json, table(fields, fields[0].HEADLINE if fields else (), empty="None."))

@@ -56,7 +56,7 @@ class Buckets:
 
     @property
     def usual_history(self) -> int:
-        """Enough for a detector to learn the week, and the year's slow drift where that is cheap."""
+        """Enough for a detector to learn the week."""
         if self.length < DAY:
             return (3 if self.length < HOUR else 6) * WEEK
         return max(16 * WEEK, 36 * self.length)

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from scoutbench.errors import QueryError, suggest
 from scoutbench.tables.catalog import Table
-from scoutbench.tables.sql.quoting import quote_name
+from scoutbench.tables.sql.spelling import property_name
 
 _DAY = 86_400_000_000
 
@@ -54,13 +54,12 @@ def explain(error: Exception, tables: Iterable[Table]) -> QueryError:
         name, tables = missing[1], list(tables)
         keys = [key for table in tables for key in table.properties]
         if key := next((key for key in keys if key.lstrip("$") == name.lstrip("$")), None):
-            written = key if re.fullmatch(r"[\w$]+", key) else quote_name(key)
             return QueryError(
-                f"There is no column {name!r}. It is a property: properties.{written}"
+                f"There is no column {name!r}. It is a property: {property_name(key)}"
             )
-        if columns := [column for table in tables for column in table.columns]:
-            if name not in columns and "Did you mean" in (near := suggest(name, columns)):
-                return QueryError(f"There is no column {name!r}.{near}")
+        columns = [column for table in tables for column in table.columns]
+        if name not in columns and "Did you mean" in (near := suggest(name, columns)):
+            return QueryError(f"There is no column {name!r}.{near}")
     if re.search(r"Function with name .* does not exist", message):
         message += "\nDuckDB's functions work here, and those of HogQL that docs/sql.md lists."
     if "Out of Memory" in message:

@@ -63,9 +63,8 @@ class Snapshot:
     @cached_property
     def folders(self) -> tuple[str, ...]:
         """Where the data files are."""
-        paths = ([file.path for file in table.files] for table in self.tables.values())
-        shared = (os.path.commonprefix(some).rpartition(os.sep)[0] for some in paths if some)
-        return tuple(sorted({folder + os.sep for folder in shared}))
+        folders = ({f.path.rpartition(os.sep)[0] for f in t.files} for t in self.tables.values())
+        return tuple(sorted({os.path.commonpath(list(some)) + os.sep for some in folders if some}))
 
     def table(self, name: str) -> Table:
         for table in self.tables.values():

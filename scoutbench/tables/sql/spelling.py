@@ -55,3 +55,9 @@ def respell(sql: str) -> str:
                 pieces[places[name]] += "Of"
                 pieces[place], pieces[places[at + 1]] = ",", " "
     return "".join(pieces)
+
+
+def property_name(key: str) -> str:
+    """A property as a person would write it."""
+    plain = re.fullmatch(r"(\$\w|[^\W\d])[\w$]*", key)
+    return f"properties.{key if plain else quote_name(key)}"

@@ -54,7 +54,7 @@ class Statement:
         table = self.snapshot.tables[scan.table]
         types = {path: self._type(scan, path) for path in scan.properties}
         keys = [path[0] for path in types]
-        lower, upper = self._window(scan)
+        lower, _ = self._window(scan)
         within = self._slice(scan)
         plants = [
             plant

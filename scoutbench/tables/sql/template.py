@@ -79,7 +79,7 @@ class Template:
     texts: frozenset[str]
     """Its string constants."""
     separable: bool
-    """It is one SELECT with no window and no random number, so a group depends on its rows alone."""
+    """It has no subquery, window or random number, so a group depends on its own rows alone."""
 
     @property
     def scans(self) -> list[Scan]:
