@@ -21,7 +21,8 @@ def names(batch):
 
 
 def python(code, root, **options):
-    head = "import os, sys, pathlib\nfrom scoutbench import journal\nroot = pathlib.Path(sys.argv[1])\n"
+    head = "import os, sys, pathlib\nfrom scoutbench import journal\n"
+    head += "root = pathlib.Path(sys.argv[1])\n"
     return subprocess.Popen([sys.executable, "-c", head + code, root], **options)
 
 

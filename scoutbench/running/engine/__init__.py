@@ -5,6 +5,7 @@
                       └─ runner   an IPython shell that runs the cells (or a real kernel)
 
 The keeper runs no notebook code, so it is there to say how a run ended whatever the cells did.
+Where there is no fork, a warden spawns each keeper in the template's place.
 Importing this package loads neither papermill nor IPython.
 """
 

@@ -136,6 +136,8 @@ class Keeper:
                 yield self.watchdog.disarm() or ending
                 return
             if isinstance(message, Ending):
+                if not message.reusable:  # it takes a while to die, so let it begin
+                    self.watchdog.dismiss()
                 yield self.watchdog.disarm() or message
                 return
             yield message
@@ -152,9 +154,9 @@ def _cells(packed: bytes) -> list[Cell]:
 
 
 def rehearse() -> None:
-    """Record a small notebook, so that what papermill loads on first use is loaded before a fork."""
-    cell = {"cell_type": "code", "source": "", "metadata": {}, "outputs": [], "id": "a"}
-    cells = [{**cell, "execution_count": None}]
+    """Record a small notebook, so that what papermill loads lazily is loaded before a fork."""
+    cell = {"cell_type": "code", "source": "", "outputs": [], "id": "a"}
+    cells = [{**cell, "execution_count": None, "metadata": {"tags": ["parameters"]}}]
     source = {"nbformat": 4, "nbformat_minor": 5, "metadata": {}, "cells": cells}
     events: list[Event] = [
         CellStarted(0, 1),

@@ -25,6 +25,7 @@ class Launcher:
         self._spares: dict[bool, Connection] = {}
         self._connections: WeakSet[Connection] = WeakSet()
         self._log: IO[bytes] | None = None
+        self._wanted: dict[str, None] = {}
 
     def warm(self) -> None:
         with self._lock:
@@ -39,6 +40,11 @@ class Launcher:
             if fork:
                 self._spares[fork] = self._launch(fork)
             return keeper
+
+    def learn(self, modules: tuple[str, ...]) -> None:
+        """Have the template import these before its next fork."""
+        with self._lock:
+            self._wanted |= dict.fromkeys(modules)
 
     def complaints(self) -> str:
         """The end of what the engine's own processes wrote to stderr."""
@@ -69,7 +75,7 @@ class Launcher:
         if fork:
             keeper = self._fork()
         else:
-            process, keeper = self._spawn("keeper")
+            process, keeper = self._spawn("warden")
             self._spawned = [*(old for old in self._spawned if old.poll() is None), process]
         self._connections.add(keeper)
         return keeper
@@ -87,6 +93,8 @@ class Launcher:
         ):
             # A default timeout set by the caller would otherwise leave it non-blocking.
             control.setblocking(True)
+            self._template[1].send(list(self._wanted))
+            self._wanted = {}
             socket.send_fds(control, [b"k"], [theirs.fileno()])
         return ours
 

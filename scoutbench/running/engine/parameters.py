@@ -56,6 +56,8 @@ class ExactTranslator(PythonTranslator):  # type: ignore[misc]
             case datetime(tzinfo=ZoneInfo(key=str(zone))):
                 moment = f"{_DATETIME}.datetime.fromisoformat({value.isoformat()!r})"
                 return f"{moment}.astimezone(__import__('zoneinfo').ZoneInfo({zone!r}))"
+            case datetime(fold=1) | time(fold=1):
+                return f"{cls.translate(value.replace(fold=0))}.replace(fold=1)"
             case date() | time():
                 kind = next(kind for kind in (datetime, date, time) if isinstance(value, kind))
                 return f"{_DATETIME}.{kind.__name__}.fromisoformat({value.isoformat()!r})"

@@ -189,5 +189,6 @@ def _joined(outputs: list[NotebookNode]) -> list[NotebookNode]:
     """Neighbouring pieces of one stream as one output, as JupyterLab would save them."""
     joined: list[NotebookNode] = []
     for name, group in groupby(outputs, key=lambda output: output.get("name")):
-        joined += [_stream(name, "".join(output.text for output in group))] if name else group
+        pieces = list(group)
+        joined += [_stream(name, "".join(piece.text for piece in pieces))] if name else pieces
     return joined

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 from urllib.parse import quote, quote_plus
 
-MASK = "[redacted]"
+MASK = "[secret]"
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 

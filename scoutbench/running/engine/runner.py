@@ -20,6 +20,7 @@ from jupyter_client.session import json_packer
 
 from scoutbench.running.engine import processes
 from scoutbench.running.engine.attendance import Attendance, Line
+from scoutbench.running.engine.imports import open_duckdb, shareable
 from scoutbench.running.engine.shell import Shell, refuse_input
 from scoutbench.running.engine.spawning import inherited
 from scoutbench.running.engine.streams import Capture, Stream
@@ -37,6 +38,8 @@ def serve(keeper: Connection) -> None:
     # A caller started in the background passes on SIGINT as ignored.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     runner = Runner(Line(keeper))
+    if not keeper.poll():
+        open_duckdb()
     with suppress(EOFError):
         while True:
             runner.line.send(runner.run(keeper.recv()))
@@ -63,6 +66,7 @@ class Runner:
     def run(self, task: Task) -> Ending:
         sys.stdout, sys.stderr = (Stream(name, self._capture) for name in ("stdout", "stderr"))
         _reseed()
+        modules = set(sys.modules)
         with surroundings(task.setting):
             self._shell.begin()
             self._watch(task.watched)
@@ -72,7 +76,8 @@ class Runner:
             if task.last:
                 atexit._run_exitfuncs()
             self._shell.forget()
-        return ending._replace(reusable=reusable)
+        imported = shareable(modules) if len(sys.modules) > len(modules) else ()
+        return ending._replace(reusable=reusable, imported=imported)
 
     def _run_cells(self, task: Task) -> Ending:
         attendance = Attendance()

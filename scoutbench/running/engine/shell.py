@@ -115,7 +115,7 @@ class Shell(InteractiveShell):
         self.execution_count = 1
         self.user_ns.update(self._bare)
         self.init_user_ns()
-        self.user_ns.update(exit=sys.exit, quit=sys.exit)
+        self.user_ns.update(exit=sys.exit, quit=sys.exit, _="", __="", ___="")
         self.compile.flags = self._bare_flags
 
     def forget(self) -> None:
@@ -136,11 +136,13 @@ class Shell(InteractiveShell):
             widgets.Widget.close_all()
 
     def _run_unseen(self, source: str) -> None:
-        """`run_cell` without its parsing, history and formatting, which are most of its cost."""
+        """`run_cell` without its parsing and formatting, which are most of its cost."""
         count = self.execution_count
         self.execution_count += 1
         cell = _compile(source, count, self.compile.flags)
         self.compile.flags = cell.flags
+        assert self.history_manager is not None
+        self.history_manager.store_inputs(count, "".join(cell.lines), source)
         linecache.cache[cell.name] = (len(source), None, cell.lines, cell.name)
         with self.builtin_trap:
             self.events.trigger("pre_execute")

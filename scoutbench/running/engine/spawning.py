@@ -27,23 +27,29 @@ def import_path() -> list[str]:
 
 
 def spawn(module: str, log: IO[bytes] | None = None) -> tuple[subprocess.Popen[bytes], Connection]:
-    """Call `main(handle)` of one of the engine's modules in a new process.
+    """Start one of the engine's modules, with a new connection to it."""
+    ours, theirs = Pipe()
+    with theirs:
+        return start(module, theirs, log), ours
+
+
+def start(
+    module: str, connection: Connection, log: IO[bytes] | None = None
+) -> subprocess.Popen[bytes]:
+    """Call the module's `main(handle)` in a new process, handing it `connection`.
 
     Unlike multiprocessing, this never imports the user's `__main__` again.
     """
-    ours, theirs = Pipe()
-    with theirs:
-        arguments = json.dumps([f"{__package__}.{module}", theirs.fileno(), import_path()])
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _BOOT, arguments],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=log,
-            # Ctrl-C at a terminal is for the caller, which decides what becomes of its jobs.
-            start_new_session=True,
-            **inheriting(theirs),
-        )
-    return process, ours
+    arguments = json.dumps([f"{__package__}.{module}", connection.fileno(), import_path()])
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", _BOOT, arguments],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=log,
+        # Ctrl-C at a terminal is for the caller, which decides what becomes of its jobs.
+        start_new_session=True,
+        **inheriting(connection),
+    )
 
 
 def inheriting(connection: Connection) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 import gc
 import os
-import select
 import signal
 import socket
 from contextlib import suppress
@@ -11,7 +10,10 @@ from functools import partial
 import psutil
 
 from scoutbench.running.engine import processes
-from scoutbench.running.engine.imports import import_jsonschema, preload
+from scoutbench.running.engine.imports import ESSENTIAL, import_jsonschema, preload
+from scoutbench.running.engine.spawning import inherited
+
+_REAP_SECONDS = 0.25
 
 
 def main(handle: int) -> None:
@@ -20,15 +22,17 @@ def main(handle: int) -> None:
     import_jsonschema()
     from scoutbench.running.engine import keeper, runner
 
-    preload()
+    preload(ESSENTIAL)
     keeper.rehearse()
     runner.rehearse()
     gc.freeze()
     gc.enable()
 
-    control = socket.socket(fileno=handle)
+    caller = inherited(handle)
+    control = socket.socket(fileno=os.dup(handle))
 
     def keep(connection: int) -> None:
+        caller.close()
         control.close()
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         keeper.main(connection, fork_runner=runner.serve)
@@ -36,14 +40,15 @@ def main(handle: int) -> None:
     processes.adopt_orphans()
     signal.signal(signal.SIGTERM, lambda *_: processes.leave())
     keepers: set[int] = set()
-    while True:
-        if select.select([control], [], [], 0.25)[0]:
-            _, connections, _, _ = socket.recv_fds(control, 1, 1)
-            if not connections:
-                break
-            keepers.add(processes.fork(partial(keep, connections[0])))
-            os.close(connections[0])
-        _reap(keepers)
+    with suppress(EOFError, ConnectionError):
+        while True:
+            if caller.poll(_REAP_SECONDS):
+                preload(caller.recv())
+                gc.freeze()
+                for connection in socket.recv_fds(control, 1, 1)[1]:
+                    keepers.add(processes.fork(partial(keep, connection)))
+                    os.close(connection)
+            _reap(keepers)
     # The keepers have been hung up on too, and are tidying up.
     for pid in keepers:
         processes.wait_until_gone(pid)

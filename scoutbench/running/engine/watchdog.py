@@ -39,7 +39,7 @@ class Watchdog:
             self._family = {self._main}
 
     def dismiss(self) -> None:
-        """Kill that process, because another is to run the cells."""
+        """Kill that process, which has no more cells to run."""
         with self._lock:
             processes.kill(self._family)
             self._main = None

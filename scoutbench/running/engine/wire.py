@@ -83,6 +83,8 @@ class Ending(NamedTuple):
     result: bytes = pickle.dumps(None)
     reusable: bool = False
     """The process is fit for another job."""
+    imported: tuple[str, ...] = ()
+    """Modules that the job had to import, and that the template could have ready."""
 
 
 Event = CellStarted | Message | Ending

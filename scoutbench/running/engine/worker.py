@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import signal
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -30,6 +31,7 @@ _START_SECONDS = 120
 _ATTEMPTS = 3
 _LONGEST_ERROR = 4000
 _LOST = Ending("killed", "The process that supervised the notebook was killed.")
+_ABORTED = Ending("killed", "The run was interrupted.")
 
 
 def execute(job: Job, answer: Answer | None = None) -> Execution:
@@ -45,6 +47,7 @@ class Worker:
         self._reuse = reuse
         self._keeper: Connection | None = None
         self._busy_pid: int | None = None
+        self._aborted = False
 
     def __enter__(self) -> Self:
         return self
@@ -53,11 +56,14 @@ class Worker:
         self.close()
 
     def execute(self, job: Job, answer: Answer | None = None) -> Execution:
-        began = time.monotonic()
+        began, self._aborted = time.monotonic(), False
         order = self._order(job)
         *_, ending = self._follow(order, answer)
         assert isinstance(ending, Ending)
-        if ending is _LOST and order.output:
+        lost, aborted, self._aborted = ending is _LOST, self._aborted, False
+        if lost and aborted:
+            ending = _ABORTED
+        if lost and order.output:
             # The outputs went with the keeper, but a failed run still leaves its notebook.
             list(self._follow(replace(order, ending=ending, last=True), None))
         try:
@@ -73,6 +79,13 @@ class Worker:
     def events(self, job: Job) -> Iterator[Event]:
         """Run `job`, giving each event as it happens to a caller that records the notebook."""
         return self._follow(replace(self._order(job), relay=True), None)
+
+    def abort(self) -> None:
+        """From another thread, end the job in hand at once. An idle worker is left as it is."""
+        self._aborted = True
+        if pid := self._busy_pid:
+            with suppress(OSError):
+                os.kill(pid, signal.SIGTERM)
 
     def close(self) -> None:
         if self._keeper is not None:
@@ -104,6 +117,8 @@ class Worker:
         reusable = False
         try:
             keeper = self._place(order)
+            if self._aborted:  # while the keeper was starting
+                self.abort()
             while not isinstance(message := _receive(keeper), Ending):
                 if isinstance(message, Question):
                     reply = _reply(message, answer)
@@ -112,9 +127,10 @@ class Worker:
                 else:
                     yield message
             reusable, self._busy_pid = message.reusable, None
+            launcher.learn(message.imported)
         finally:
             # Also the way out for KeyboardInterrupt: a keeper that is hung up on kills its job.
-            if not reusable:
+            if self._aborted or not reusable:
                 self.close()
         yield message
 
