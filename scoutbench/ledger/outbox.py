@@ -2,8 +2,10 @@
 
 from datetime import datetime
 
+from scoutbench.domain.config import Config
 from scoutbench.domain.outbox import Message
 from scoutbench.domain.records import Json, new_id
+from scoutbench.settings import Settings
 from scoutbench.store import Db
 
 
@@ -18,10 +20,12 @@ def enqueue(
     report_id: str | None = None,
 ) -> None:
     """One message for each entry of an `output_destinations` map."""
+    first = db.value("select coalesce(max(sequence), 0) + 1 from outbox")
     db.insert(
         *(
             Message(
                 id=new_id(),
+                sequence=sequence,
                 destination=name,
                 overrides=overrides,
                 kind=kind,
@@ -30,6 +34,25 @@ def enqueue(
                 payload=payload,
                 created_at=now,
             )
-            for name, overrides in destinations.items()
+            for sequence, (name, overrides) in enumerate(destinations.items(), first)
         )
     )
+
+
+def notify_owner(
+    db: Db, settings: Settings, config: Config, title: str, text: str, now: datetime
+) -> bool:
+    """Send plain text to a scout's owner, and say whether there was anywhere to send it.
+
+    It goes to the destination that has the owner's name. Without one, it goes to the scout's
+    own destinations and to those with `notices = true`.
+    """
+    known = settings.sections.get("destinations", {})
+    if config.owner in known:
+        destinations: Json = {config.owner: {}}
+    else:
+        general = (k for k, v in known.items() if isinstance(v, dict) and v.get("notices"))
+        destinations = {name: {} for name in general} | config.output_destinations
+    payload = {"title": title, "text": text, "scout": config.name, "owner": config.owner}
+    enqueue(db, destinations, "notice", payload, now, scout=config.name)
+    return bool(destinations)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cache
 from textwrap import indent
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from markdown_it import MarkdownIt
@@ -16,18 +17,22 @@ _MARKUP = re.compile(
     | <(?!\s)
     | &(?=\#?\w+;)
     | (?<![^\W_])_ | _(?![^\W_])  # inside a word, an underscore means nothing
-    | ^[-+=>\#] | (?<=\s)\#(?=\#*$)
+    | (?<=\s)\#(?=\#*$)
     """,
     re.VERBOSE,
 )
+_BLOCK_START = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[+=>#]|-(?!\d)))", re.MULTILINE)
+
+
+class Block(NamedTuple):
+    text: str
+    is_label: bool
+    """Whether it opens a section: a heading, or a paragraph that starts with a bold label."""
 
 
 def escape(text: object) -> str:
     """A value from the data as Markdown that reads as exactly that text, on one line."""
-    line = _MARKUP.sub(r"\\\g<0>", " ".join(str(text).split()))
-    line = re.sub(r"^(\d+)([.)])(?=\s|$)", r"\1\\\2", line)
-    # Notebooks and GitHub read what lies between two dollar signs as a formula.
-    return line.replace("$", r"\$") if line.count("$") > 1 else line
+    return Writer().paragraph(Writer().text(" ".join(str(text).split())))
 
 
 def code_block(code: str, language: str = "") -> str:
@@ -58,19 +63,23 @@ class Writer:
     """
 
     STRONG, EMPHASIS, STRUCK, BULLET, BREAK = "**", "*", "~~", "- ", "  \n"
+    _has_dollars = False
 
     def write(self, source: str) -> str:
-        return "\n\n".join(text for _, text in self.blocks(source))
+        return "\n\n".join(block.text for block in self.blocks(source))
 
-    def blocks(self, source: str) -> list[tuple[str, str]]:
-        """Each top-level block's type, such as `heading`, and its text."""
-        return [(node.type, self._block(node)) for node in Node(_parse(source)).children]
+    def blocks(self, source: str) -> list[Block]:
+        self._has_dollars = source.count("$") > 1
+        return [Block(self._block(node), _is_label(node)) for node in Node(_parse(source)).children]
 
     def text(self, text: str) -> str:
-        start, end = (" " if edge.isspace() else "" for edge in (text[:1], text[-1:]))
-        escaped = start + escape(text) + end if text.strip() else start
-        # Before a link, this would make an image.
-        return escaped[:-1] + r"\!" if escaped.endswith("!") else escaped
+        escaped = _MARKUP.sub(r"\\\g<0>", re.sub(r"\s+", " ", text))
+        # Notebooks and GitHub read what lies between two dollar signs as a formula.
+        return escaped.replace("$", r"\$") if self._has_dollars or text.count("$") > 1 else escaped
+
+    def paragraph(self, text: str) -> str:
+        """Text that is already written, kept from starting a list, a quote or a heading."""
+        return _BLOCK_START.sub(r"\1\\", text)
 
     def code(self, code: str) -> str:
         ticks = "`" * (_longest_backticks(code) + 1)
@@ -109,14 +118,18 @@ class Writer:
                 return self.table([[self._inline(cell) for cell in row.children] for row in rows])
             case "hr":
                 return "---"
-        return self._inline(node)
+        return self.paragraph(self._inline(node))
 
     def _item(self, marker: str, item: Node) -> str:
         body = "\n\n".join(map(self._block, item.children))
         return marker + indent(body, " " * len(marker))[len(marker) :]
 
     def _inline(self, node: Node) -> str:
-        inner = "".join(map(self._inline, node.children))
+        inner = ""
+        for child in node.children:
+            text = self._inline(child)
+            # Joined as they are, an exclamation mark and a link would make an image.
+            inner += f" {text}" if inner.endswith("!") and text.startswith("[") else text
         match node.type:
             case "text":
                 return self.text(node.content)
@@ -167,6 +180,17 @@ def _disarmed(inline: list[Token]) -> list[Token]:
         elif token.type == "link_close" and (host := hosts.pop()) and token.markup != "autolink":
             tokens.append(Token("text", "", 0, content=f" ({host})"))
     return tokens
+
+
+def _is_label(block: Node) -> bool:
+    if block.type != "paragraph":
+        return block.type == "heading"
+    parts = [n for n in block.children[0].children if n.type != "text" or n.content]
+    if not parts or parts[0].type != "strong":
+        return False
+    label = "".join(n.content for n in parts[0].walk() if n.type == "text")
+    after = parts[1].content if len(parts) > 1 and parts[1].type != "softbreak" else ":"
+    return label.endswith((":", ".")) or after.startswith(":")
 
 
 def _host(address: str) -> str | None:
