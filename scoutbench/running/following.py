@@ -74,12 +74,19 @@ class Following(Reporting):
             if first_new and first_new < episode.until and watch.flags(episode)["new"].any():
                 account = Account(watch, episode, self.annotations())
                 finding, segments = account.finding(), account.named
+                finding["evidence"].append(self._window_evidence(watch.subject, episode))
                 where = f":{segment_label(segments[0])}" if segments else ""
                 keys = keys or [f"{prefix}{episode.direction}{where}"[:300]]
                 earlier = next((p for p in problems if p.key == keys[0]), None)
                 yield {"key": keys[0], **finding, "news": _news(earlier, episode)}
             for key in keys if episode.recovered else ():
                 self._recover_if_back(watch, key, replace(episode, segments=segments))
+
+    def _window_evidence(self, subject: "Subject", episode: "Episode") -> Json:
+        """The flagged window straight from the table, as a query that a reader can run again."""
+        query = subject.window_query(self.reader.snapshot.table(subject.table))
+        rows = self.sql(query, {"onset": episode.onset, "until": episode.until}, guarded=True)
+        return self.evidence(rows, "The flagged window, from the table")
 
     def _recover_if_back(self, watch: "Watch", key: str, span: "Problem | Episode") -> None:
         if not (span.onset and span.until):
@@ -92,21 +99,12 @@ class Following(Reporting):
 
     def _without_muted(self, subject: "Subject") -> "Subject":
         """Muted segments are left out at the source, so that they do not move the whole either."""
-        from scoutbench.analysis.frames import column_names
-        from scoutbench.tables.series.question import dimension
-        from scoutbench.tables.sql import check_expression, literal
-
-        names = {n.removeprefix("properties."): n for n in column_names(subject.dimensions)}
+        names = {name.removeprefix("properties."): name for name in subject.dimensions}
         for note in self.request.notes:
             pairs = dict(sorted(segment_pairs(note.mute_segment or {})))
             if pairs and pairs.keys() <= names.keys():
                 table = self.reader.snapshot.table(subject.table)
-                other = " or ".join(
-                    f"cast({dimension(table, names[name])} as text) is distinct from {literal(text)}"
-                    for name, text in pairs.items()
-                )
-                where = f"({check_expression(subject.where or 'true')}) and ({other})"
-                subject = replace(subject, where=where)
+                subject = subject.without(table, {names[k]: v for k, v in pairs.items()})
                 remark = f"Left out {segment_label(pairs)}, which note {note.id} mutes."
                 self.remarks += [] if remark in self.remarks else [remark]
         return subject

@@ -1,5 +1,7 @@
 """Reading reports and runs, and acting on reports."""
 
+from collections.abc import Sequence
+from datetime import tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -30,11 +32,13 @@ def inbox(as_json: bool, **filters: Any) -> None:
     bench = open_bench()
     if as_json:
         return output.show(bench.inbox.list(**filters), True, "")
-    rows = bench.inbox.headlines(**filters)
-    for row in rows:
-        row["scout"] = row["scout"].removeprefix("signals-scout-")
+    return output.say(inbox_table(bench.inbox.headlines(**filters), bench.workspace.zone))
+
+
+def inbox_table(headlines: Sequence[dict[str, Any]], zone: tzinfo) -> str:
+    rows = [{**row, "scout": row["scout"].removeprefix("signals-scout-")} for row in headlines]
     columns = ("id", "priority", "status", "scout", "created_at", "title")
-    return output.say(table(rows, columns, zone=bench.workspace.zone, empty="No reports."))
+    return table(rows, columns, zone=zone, empty="No reports.")
 
 
 @cli.command()

@@ -125,12 +125,13 @@ def generate(
     incidents: int | Sequence[str] = 6,
     decoys: bool | Sequence[str] = True,
     incident_days: float = 6,
+    calm_days: int = 0,
 ) -> Product:
     """A synthetic SaaS product with about `size` events in the `days` before `end`.
 
     `zone`, `audience` (`b2b` or `consumer`) and `growth` (a share per week) follow from the seed
     unless given. `incidents` is a number to draw or a list of kinds from `INCIDENTS`; they and
-    the `decoys` start in the last `incident_days`.
+    the `decoys` start in the last `incident_days`. `calm_days` more follow `end`, with neither.
     """
     if not (seed >= 0 and 2 <= days <= 3650 and size >= 1000 and incident_days > 0):
         raise InvalidError(
@@ -158,9 +159,9 @@ def generate(
     harmless = [planter.decoy(one_of(kind, "A decoy's kind", DECOYS)) for kind in decoys]
     return Product(
         seed=seed,
-        size=size,
+        size=size + size * calm_days // days,
         start=start,
-        end=last,
+        end=last + timedelta(days=calm_days),
         shape=shape,
         incidents=sorted(real, key=lambda one: one.start),
         decoys=harmless,

@@ -1,6 +1,6 @@
 """A measure judged as a whole, by each of its dimensions, and by all of them together."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -13,27 +13,12 @@ from scoutbench.analysis import charts
 from scoutbench.analysis.anomalies import anomalies
 from scoutbench.analysis.attribution import Drivers, drivers
 from scoutbench.analysis.episodes import Episode, episodes
-from scoutbench.analysis.frames import column_names
 from scoutbench.analysis.results import Result, plural
 from scoutbench.domain.records import Json, Listing, plain
+from scoutbench.running.watching.subject import Subject
 
 CUT = "_cut"
 """Which of `Watch.cuts` a row belongs to. Dimensions outside its cut are NULL."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Subject:
-    """What is watched, in the terms of `series`."""
-
-    table: str = "events"
-    measure: str = "count(*)"
-    bucket: str = "1h"
-    dimensions: Sequence[str] = ()
-    per: str | None = None
-    where: str | None = None
-    history: str | int | None = None
-    top: int | None = None
-    settle: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +40,7 @@ class Watch(Result):
     @classmethod
     def of(cls, subject: Subject, series: Callable[..., Any], **fields: Any) -> Self:
         """Read each cut with `series`. A broad move shows in the whole, a narrow one in a part."""
-        names = column_names(subject.dimensions)
+        names = list(subject.dimensions)
         wanted = [[], *([name] for name in names), *([names] if len(names) > 1 else [])]
         options = {key: value for key, value in vars(subject).items() if value}
         frames = [series(**options | {"dimensions": cut}) for cut in wanted]
