@@ -1,15 +1,17 @@
-"""Segment F1 of `sb.drivers`: python benchmarks/drivers.py FOLDER
+"""Segment F1 of `sb.drivers`: python benchmarks/drivers.py FOLDER [--held-out]
 
 The folder holds leaves.parquet and causes.json, of real incidents. Generated products with planted
 causes check that the same defaults serve sums, falls, several causes and changes without a cause.
+--held-out chooses the search's constants on half the incidents and scores the other half.
 """
 
 import json
 import sys
 import time
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
-from statistics import median
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
@@ -18,6 +20,12 @@ import scoutbench as sb
 
 Case = tuple[pl.DataFrame, pl.DataFrame, dict, list[dict]]
 WIDTHS = {"plan": 3, "browser": 5, "country": 12, "page": 20}
+GRID = {
+    "DEPTH_COST": (0.8, 0.87, 0.93),
+    "SIZE_POWER": (0.06, 0.125, 0.25),
+    "LEVEL_POWER": (0.35, 0.5, 0.7),
+    "MINOR": (0.15, 0.25, 0.4),
+}
 
 
 def real(folder: Path) -> Iterator[Case]:
@@ -53,21 +61,33 @@ def planted(causes: int, count: int = 80) -> Iterator[Case]:
         yield *windows, {"dimensions": list(WIDTHS), **options}, segments
 
 
-def score(cases: list[Case]) -> tuple[float, float, float]:
-    """F1, the share of cases with exactly the right answer, and the median time in ms."""
-    hits = named = exact = 0
-    seconds = []
+def tally(cases: list[Case]) -> np.ndarray:
+    """A row for each case: twice the hits, segments named and true, and seconds."""
+    rows = []
     for before, after, options, true in cases:
         started = time.perf_counter()
         found = sb.drivers(before, after, **options).segments
-        seconds.append(time.perf_counter() - started)
-        right = sum(segment in true for segment in found)
-        hits, named = hits + right, named + len(found) + len(true)
-        exact += right == len(found) == len(true)
-    return 2 * hits / (named or 1), exact / len(cases), 1000 * median(seconds)
+        hits = sum(segment in true for segment in found)
+        rows.append((2 * hits, len(found) + len(true), time.perf_counter() - started))
+    return np.array(rows)
 
 
-def main(folder: Path) -> None:
+def held_out(cases: list[Case], splits: int = 500) -> list[float]:
+    """For each random split, the F1 on one half of the constants that did best on the other."""
+    tallies = []
+    for values in product(*GRID.values()):
+        with patch.multiple("scoutbench.analysis.segments", **dict(zip(GRID, values, strict=True))):
+            tallies.append(tally(cases))
+    hits, named, _ = np.array(tallies).T
+    scores = []
+    for seed in range(splits):
+        halves = np.array_split(np.random.default_rng(seed).permutation(len(cases)), 2)
+        tuned, aside = (hits[half].sum(axis=0) / named[half].sum(axis=0) for half in halves)
+        scores.append(aside[tuned.argmax()])
+    return scores
+
+
+def main(folder: Path, hold_out: bool) -> None:
     sets = {
         "real incidents": list(real(folder)),
         "planted: one cause": list(planted(1)),
@@ -76,10 +96,14 @@ def main(folder: Path) -> None:
     }
     print("| Cases | Count | F1 | Exactly right | Median ms |\n|---|---|---|---|---|")
     for title, cases in sets.items():
-        f1, exact, millis = score(cases)
-        shown = f"{f1:.2f}" if cases[0][3] else ""
-        print(f"| {title} | {len(cases)} | {shown} | {exact:.0%} | {millis:.0f} |")
+        hits, named, seconds = tally(cases).T
+        f1 = f"{hits.sum() / named.sum():.2f}" if cases[0][3] else ""
+        exact, millis = np.mean(hits == named), 1000 * np.median(seconds)
+        print(f"| {title} | {len(cases)} | {f1} | {exact:.0%} | {millis:.0f} |")
+    if hold_out:
+        scores = held_out(sets["real incidents"])
+        print(f"\nHeld-out F1: {np.mean(scores):.2f}, standard deviation {np.std(scores):.2f}")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), "--held-out" in sys.argv)

@@ -10,13 +10,7 @@ import numpy as np
 import polars as pl
 
 from scoutbench.analysis import charts
-from scoutbench.analysis.frames import (
-    Frame,
-    as_polars,
-    column_names,
-    require_columns,
-    require_numbers,
-)
+from scoutbench.analysis.frames import Frame, as_table, column_names, require_numbers
 from scoutbench.analysis.measures import Ratio, Sum
 from scoutbench.analysis.results import Result, captioned, label, number, percent
 from scoutbench.analysis.segments import Floats, Lattice, Mask, Verdict, explain, scores
@@ -69,7 +63,9 @@ class Drivers(Result):
 
     @property
     def description(self) -> str:
-        whole = f"{self.measure} went from {number(self.before)} to {number(self.after)}"
+        old, new = number(self.before), number(self.after)
+        went = f"went from {old} to {new}" if self.change else f"stayed at {new}"
+        whole = f"{self.measure} {went}"
         parts = "; ".join(
             f"{part.name} ({_level(part.before)} to {_level(part.after)})"
             for part in self.contributions
@@ -83,7 +79,7 @@ class Drivers(Result):
             share = percent(1 - self.rest / self.change)
             return f"{whole}, driven by {parts}: {share} of the change{cause}."
         if not self.change:
-            return f"{self.measure} stayed at {number(self.after)}, and no segment stands out."
+            return f"{whole}, and no segment stands out."
         return f"{whole}; the change is broad{cause}: no segment stands out from the rest."
 
     @property
@@ -240,8 +236,8 @@ def _leaves(
     """Each combination of the dimensions, and four rows: value and `per` before, then after."""
     keys = [f"key{index}" for index in range(len(names))]  # no clash with the user's names
     windows = []
-    for what, frame in (("before", as_polars(before)), ("after", as_polars(after))):
-        require_columns(frame, *names, what=f"`{what}`")
+    for what, window in (("before", before), ("after", after)):
+        frame = as_table(window, *names, value, per, what=f"`{what}`")
         require_numbers(frame, value, per, what=f"`{what}`")
         columns = {key: _key(frame[name]) for key, name in zip(keys, names, strict=True)}
         for part, name in (("value", value), ("per", per)):

@@ -32,6 +32,15 @@ def as_polars(frame: Frame) -> pl.DataFrame:
     )
 
 
+def as_table(frame: Frame, *names: str | None, what: str = "The frame") -> pl.DataFrame:
+    """`as_polars`, then `require_columns`. An empty list of rows has whichever are asked for."""
+    table = as_polars(frame)
+    if not table.width:
+        return pl.DataFrame(schema=dict.fromkeys(filter(None, names), pl.Null))
+    require_columns(table, *names, what=what)
+    return table
+
+
 def require_columns(frame: pl.DataFrame, *names: str | None, what: str = "The frame") -> None:
     """Refuse a name that is not a column, with the near match. None is skipped."""
     for name in names:
@@ -66,7 +75,12 @@ def as_series(values: Iterable[Any], what: str) -> pl.Series:
         return pl.Series(pl.from_pandas(values))
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         raise InvalidError(f"{what} must be a list or a column, not {type(values).__name__}.")
-    return pl.Series(values if hasattr(values, "__array__") else list(values), strict=False)
+    items: Any = values if hasattr(values, "__array__") else list(values)
+    try:
+        return pl.Series(items, strict=False)
+    except UnicodeEncodeError:  # half a surrogate pair, as cut JSON and undecodable bytes leave
+        repaired = [v.encode(errors="replace").decode() if isinstance(v, str) else v for v in items]
+        return pl.Series(repaired, strict=False)
 
 
 def as_texts(values: Iterable[Any], what: str) -> pl.Series:

@@ -8,14 +8,7 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from scoutbench.analysis.charts import bar_chart
-from scoutbench.analysis.frames import (
-    Frame,
-    as_polars,
-    column_names,
-    require_columns,
-    require_free,
-    require_times,
-)
+from scoutbench.analysis.frames import Frame, as_table, column_names, require_free, require_times
 from scoutbench.analysis.results import Result, captioned, label, percent, plural
 from scoutbench.domain.clock import TimeLike, parse_duration, parse_time
 from scoutbench.domain.records import Json
@@ -81,8 +74,8 @@ def funnel(
     first step is an attempt; the one that gets furthest counts, and gives the `by` values. With
     `now`, attempts whose time is not yet up are left out, so that they don't look like drop-offs.
     """
-    table, kept = as_polars(frame), column_names(by)
-    require_columns(table, user, event, *kept)
+    kept = column_names(by)
+    table = as_table(frame, user, event, time, *kept)
     if isinstance(steps, str) or len(steps) < 2:
         raise InvalidError("A funnel needs a list of at least two steps.")
     if now is not None and within is None:
@@ -91,7 +84,11 @@ def funnel(
     limit = None if within is None else parse_duration(within)
     names = [str(step) for step in steps]
     events = (
-        table.select(who=user, what=pl.col(event).cast(pl.String), at=require_times(table, time))
+        table.select(
+            who=pl.col(user).cast(pl.String),
+            what=pl.col(event).cast(pl.String),
+            at=require_times(table, time),
+        )
         .with_row_index("row")
         .filter(pl.col("what").is_in(names))
         .drop_nulls()

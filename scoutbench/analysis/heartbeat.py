@@ -11,13 +11,12 @@ from scoutbench.analysis.charts import bar_chart
 from scoutbench.analysis.frames import (
     Frame,
     amounts_of,
-    as_polars,
+    as_table,
     column_names,
-    require_columns,
     require_free,
     require_times,
 )
-from scoutbench.analysis.results import Result, captioned, label, number, plural
+from scoutbench.analysis.results import Result, captioned, label, plural
 from scoutbench.domain.clock import (
     DurationLike,
     TimeLike,
@@ -57,17 +56,17 @@ class Liveness(Result):
         return (
             f"{whole}{len(self.silent):,} of {count} went silent while the heartbeat carried on: "
             f"{self._name(row)} has sent nothing for {format_duration(row['silent_for'])}, "
-            f"where about {number(row['expected'])} events were expected."
+            f"where about {plural(row['expected'], 'event')} should have come."
         )
 
     @property
     def chart(self) -> Json:
         rows = self.sources.head(15).to_dicts()
-        bars = {
-            "source": [f"{self._name(row)} ({row['status']})" for row in rows],
-            "hours since last seen": [row["silent_for"] / timedelta(hours=1) for row in rows],
-        }
-        spec = bar_chart(bars, label="source", value="hours since last seen")
+        # Hours alone would give the longest bar to a source that always rests at weekends.
+        gaps = [row["silent_for"] / row["usual_gap"] if row["usual_gap"] else None for row in rows]
+        names = [f"{self._name(row)} ({row['status']})" for row in rows]
+        unit = "silence, in multiples of its longest usual gap"
+        spec = bar_chart({"source": names, unit: gaps}, label="source", value=unit)
         return captioned(spec, "Liveness", self.description)
 
     def _name(self, row: Json) -> str:
@@ -92,14 +91,16 @@ def liveness(
     is unusually long both on the clock and in heartbeats, so nights, weekends and daily jobs stay
     quiet, and when it has missed `min_expected` events.
     """
-    table, names = as_polars(frame), column_names(by)
+    names = column_names(by)
     if not names:
         raise InvalidError("liveness needs `by`: the column that names the source.")
-    require_columns(table, *names)
+    table = as_table(frame, time, count, *names)
     require_free(names, _COLUMNS)
     moment = parse_time(now, ZoneInfo("UTC"))
     rows = _activity(table, time, count, moment, source=pl.struct(names))
-    beats = rows if heartbeat is None else _activity(as_polars(heartbeat), time, count, moment)
+    beats = rows
+    if heartbeat is not None:
+        beats = _activity(as_table(heartbeat, time, count, what="`heartbeat`"), time, count, moment)
     at, n = pl.col("at"), pl.col("n")
     beats = beats.group_by("at").agg(n.sum()).sort("at").select(at, clock=n.cum_sum())
     total = beats["clock"].max() or 0

@@ -25,9 +25,13 @@ Words = tuple[str, ...]
 
 _TOKEN = re.compile(r"<\*>|[^\W\d](?:[\w.$'\-]*\w)?")
 _OUTCOME = re.compile(
-    r"[A-Z_]{2,}|\w*(?:Error|Exception)|[\w.$]+\.\w*(?:Error|Exception)|[A-Za-z][a-z]{2,}(?:ed|ing)"
+    r"[A-Z_]{2,}|\w*(?:Error|Exception)|[\w.$]+\.\w*(?:Error|Exception)|[A-Za-z][a-z]{2,}ed"
+    r"|(?:[A-Z][a-z]{2,}|\w*start|stopp|runn|pend|miss|wait|retry|fail|clos|open|warn|skipp)ing"
     r"|(?i:not?|ok|up|down|on|off|errors?|fail(?:s|ure)?|success(?:ful(?:ly)?)?|fatal|panic|warn"
     r"|info|debug|critical|timeout|start|stop|begin|end|done|complete|invalid|lost|unavailable)"
+)
+_GRAMMAR = re.compile(
+    r"an|and|are|as|at|be|but|by|can|cannot|for|from|has|in|into|is|of|or|the|to|was|will|with"
 )
 _NAMES_A_THING = re.compile(
     r"(?i:user(?:name)?|account|host(?:name)?|tenant|table|queue|topic|database|bucket)"
@@ -84,10 +88,12 @@ class _Line:
         # Without any word, only punctuation is left to tell lines apart.
         return cls(text, tuple(words), tuple(gaps)) if words else cls(text, (f" {text}",), (0, 0))
 
+    def spans(self) -> list[tuple[int, int]]:
+        return [match.span() for match in _TOKEN.finditer(self.text) if match[0] != WILDCARD]
+
     def without(self, places: tuple[int, ...]) -> "_Line":
         """This line with wildcards for the words at `places`."""
-        text = self.text
-        spans = [match.span() for match in _TOKEN.finditer(text) if match[0] != WILDCARD]
+        text, spans = self.text, self.spans()
         for place in reversed(places):
             text = text[: spans[place][0]] + WILDCARD + text[spans[place][1] :]
         return _Line.parse(text)
@@ -96,7 +102,7 @@ class _Line:
 @lru_cache(maxsize=1 << 16)
 def _may_vary(word: str) -> bool:
     """Words that say what happened stay apart: "job failed" is not a kind of "job finished"."""
-    return not (word[0] == " " or _OUTCOME.fullmatch(word))
+    return not (word[0] == " " or _OUTCOME.fullmatch(word) or _GRAMMAR.fullmatch(word))
 
 
 @dataclass(slots=True)
@@ -116,7 +122,7 @@ class _Matcher:
 
     def add(self, line: _Line, template: str) -> None:
         self.exact.setdefault(line.words, template)
-        if len(line.words) < 2 or not any(line.gaps):
+        if not any(line.gaps):
             return
         node = self.root
         for word, gap in zip((*line.words, ""), line.gaps, strict=True):
@@ -147,7 +153,9 @@ class _Matcher:
                             stack.append((child, at + 1, skipped + at - start))
                 if not words[at] or (needed := needed + 1 + gaps[at + 1]) > node.room:
                     break
-                if not _may_vary(words[at]):
+                # In "user <*> logged in" the place is a name's, whatever the name looks like.
+                named = 0 < at < len(words) - 2 and _NAMES_A_THING.fullmatch(words[at - 1])
+                if not (_may_vary(words[at]) or (named and not _GRAMMAR.fullmatch(words[at]))):
                     break
         return best and best[1]
 
@@ -182,7 +190,7 @@ def _merge(lines: list[_Line], width: int) -> list[_Line] | None:
     families: dict[tuple[tuple[int, ...], Words], list[_Line]] = defaultdict(list)
     for line in lines:
         words = line.words
-        if len(words) < 2 * width + 1:
+        if len(words) < 2 * width + (width > 1):
             continue
         # What varies is rarer than what stays, which spares trying every set of places.
         free = sorted((usage[word], at) for at, word in enumerate(words) if _may_vary(word))
@@ -207,9 +215,12 @@ def _merge(lines: list[_Line], width: int) -> list[_Line] | None:
 
 
 def _varies(members: list[_Line], at: int) -> bool:
-    variants = {line.words[at] for line in members}
-    if at == 0:
+    """Whether enough words were seen in one place. Less is needed where a value is expected."""
+    variants, line = {member.words[at] for member in members}, members[0]
+    start, end = line.spans()[at]
+    quoted = line.text[start - 1 : start] in ("'", '"') and line.text[end : end + 1] in ("'", '"')
+    if len(line.words) < 3 or not (at or quoted or line.gaps[0]):
         return len(variants) >= 2 * VARIANTS
-    cued = _NAMES_A_THING.fullmatch(members[0].words[at - 1])
+    cued = quoted or (at and _NAMES_A_THING.fullmatch(line.words[at - 1]))
     names = all(re.search(r"[._\-]", word) for word in variants)
     return len(variants) >= (2 if cued or names else VARIANTS)

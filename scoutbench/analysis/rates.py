@@ -179,8 +179,9 @@ class SampleRatio(Result):
             return "Nobody has been assigned yet."
         name, _, share, expected = self.variants.row(0)
         return (
-            f"The split {'is off' if self.mismatch else 'is as expected'}: {label(name)} has "
-            f"{percent(share)} of {total:,.0f} against {percent(expected)} (p = {self.p_value:.2g})."
+            f"The split is {'off' if self.mismatch else 'as expected'}: {label(name)} has "
+            f"{percent(share)} of {total:,.0f} against {percent(expected)} "
+            f"(p = {self.p_value:.2g})."
         )
 
     @property

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
-from scoutbench.analysis.frames import Frame, as_polars, column_names, require_columns
+from scoutbench.analysis.frames import Frame, as_table, column_names
 from scoutbench.domain.records import plain
 from scoutbench.errors import InvalidError
 
@@ -26,13 +26,14 @@ def sample(
     and a larger sample contains a smaller one. Rows that share a key come together. Without `key`
     each row is drawn by itself, by its content.
     """
-    table = as_polars(frame)
     names = column_names(key)
-    require_columns(table, *names)
+    table = as_table(frame, *names)
     if (n is None) == (fraction is None):
         raise InvalidError("sample takes either `n` or `fraction`.")
-    if (n is not None and n < 0) or (fraction is not None and not 0 <= fraction <= 1):
-        raise InvalidError("`n` cannot be negative, and `fraction` lies between 0 and 1.")
+    if n is not None and not (isinstance(n, int | np.integer) and n >= 0):
+        raise InvalidError(f"`n` is {n!r}; give a number of rows, or a share as `fraction=`.")
+    if fraction is not None and not 0 <= fraction <= 1:
+        raise InvalidError(f"`fraction` is {fraction!r}; it must lie between 0 and 1.")
     if table.is_empty():
         return table
     keys = table.select(names or sorted(table.columns))

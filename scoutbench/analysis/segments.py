@@ -19,14 +19,20 @@ Verdict = Literal["driver", "broad", "offsetting"]
 
 MAX_CELLS = 30_000_000
 MAX_SEGMENTS = 5
-DEPTH_COST = 0.87
+DEPTH_COST = 0.8
 """What each further dimension multiplies a score by."""
+SIZE_POWER = 0.25
+"""How much size still counts once a segment is on the shortlist."""
+LEVEL_POWER = 0.5
+"""How much more say a busy leaf has in agreement: 0 is none, 1 is in proportion."""
 SHORTLIST = 0.03
 """The part of the best score for size that a segment needs to be considered."""
 MINOR = 0.25
 """A segment that moves less than this part of the first one's move is a runner-up."""
 FALSE_DRIVERS = 0.1
 """Lenient, because the caller already knows that something changed."""
+FALSE_OFFSETS = 0.005
+"""Strict, because moves that cancel are just what noise looks like."""
 
 
 class Lattice:
@@ -102,11 +108,11 @@ def scores(lattice: Lattice, change: Change, rest: Mask) -> Floats:
     move, surprise = _split(lattice, moves / (np.abs(moves).sum() or 1), change.sizes * rest)
     size = move**2 * surprise
     level = np.abs(change.observed) + np.abs(change.expected)
-    weights = np.sqrt(level) * rest
+    weights = level**LEVEL_POWER * rest
     relative = weights * (change.observed - change.expected) / np.maximum(level, 1e-300)
     _, agreement = _split(lattice, relative / (np.abs(relative).sum() or 1), weights)
     size /= size.max() or 1
-    score = (agreement + 1e-9) * size**0.125 * DEPTH_COST**lattice.depth
+    score = (agreement + 1e-9) * size**SIZE_POWER * DEPTH_COST**lattice.depth
     return np.where(size >= SHORTLIST, score, score * 1e-12)
 
 
@@ -120,7 +126,7 @@ def _split(lattice: Lattice, moves: Floats, sizes: Floats) -> tuple[Floats, Floa
 
 def explain(lattice: Lattice, change: Change) -> tuple[Verdict, list[Pick]]:
     picks = _greedy(lattice, change)
-    while picks and not _beyond_noise(picks, change, len(lattice.depth)):
+    while picks and not _beyond_noise(picks, change, FALSE_DRIVERS / len(lattice.depth)):
         picks.pop()
     if not picks:
         return "broad", []
@@ -128,6 +134,8 @@ def explain(lattice: Lattice, change: Change) -> tuple[Verdict, list[Pick]]:
     moves = np.array([*(pick.move for pick in picks), change.moves[rest].sum()])
     up, down = moves[moves > 0].sum(), -moves[moves < 0].sum()
     if min(up, down) >= max(up, down) / 2:
+        if not _beyond_noise(picks, change, FALSE_OFFSETS / len(lattice.depth)):
+            return "broad", []
         return "offsetting", picks + _counterpart(lattice, change, picks)
     picks = [pick for pick in picks if pick.move * (up - down) > 0]
     return ("driver", picks) if picks and _rest_holds(picks, change) else ("broad", [])
@@ -153,8 +161,8 @@ def _greedy(lattice: Lattice, change: Change) -> list[Pick]:
     return picks
 
 
-def _beyond_noise(picks: list[Pick], change: Change, candidates: int) -> bool:
-    """Whether each pick differs from the rest by more than the best of so many would by chance.
+def _beyond_noise(picks: list[Pick], change: Change, chance: float) -> bool:
+    """Whether each pick differs from the rest by more than noise does with that `chance`.
 
     Two yardsticks must agree: counting noise, and how the rest's own leaves scatter.
     """
@@ -162,7 +170,7 @@ def _beyond_noise(picks: list[Pick], change: Change, candidates: int) -> bool:
 
     rest = outside(picks)
     moves, sizes = change.moves[rest], change.sizes[rest]
-    size, tail = sizes.sum(), FALSE_DRIVERS / 2 / candidates
+    size, tail = sizes.sum(), chance / 2
     pace, leaves = moves.sum() / size, size**2 / (sizes**2).sum()
     scatter = ((moves - pace * sizes) ** 2).sum() / (size * max(1 - 1 / leaves, 0.5))
     # Four degrees of freedom are lent, or no table of three rows could ever have a driver.

@@ -18,6 +18,9 @@ _ZONE = "(?:UTC|GMT|[A-Z]{1,2}[SD]T|CET)"
 _PATH = r"""[^\s"'(),;<>\[\]{}]"""
 _NAME = r"[A-Za-z_\x01][\w\x01\-]*"
 _HEX = r"(?:\x01|\b[a-fA-F]{1,4}\b)"
+_ITEM = r"""(?:\x01|'[^' ]*'|"[^" ]*")"""
+# Scripts without spaces would otherwise lose a whole sentence to the number in it.
+_GLUED = r"[\w\x01--\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]"
 _SUFFIX = "com|org|net|io|edu|gov|local|internal|log|txt|json|ya?ml|xml|conf|csv|py|js|jar|so|dll"
 _TELLING = (
     "msg|message|event|level|lvl|severity|error|err|exception|reason|status|result|outcome|action"
@@ -42,7 +45,9 @@ _RULES = (
     (r"""([\w\x01])=(?:"[^"]*"|'[^']*'|[\w\x01][\w.$/@\x01\-]*)""", f"$1={_V}"),
     (r'''([\w\x01]": ?)"(?:[^"\\]|\\.)*"''', f'$1"{_V}"'),
     ("\x02", ""),
-    (r"[\w\x01]*\x01[\w\x01]*(?:[.:/+~#\-]+\x01)*", _V),
+    (rf"{_GLUED}*\x01{_GLUED}*(?:[.:/+~#\-]+\x01)*", _V),
+    # A list is one value, however long.
+    (rf"\[ ?{_ITEM}(?:, ?{_ITEM})* ?\]|\[\]", f"[{_V}]"),
     (r"\x01(?:[ ,]+\x01){3,}", f"{_V} {_V} {_V}"),
     (" +", " "),
 )

@@ -64,7 +64,9 @@ def distribution_shift(
         for side, what in ((before, "before"), (after, "after"))
     )
     quantiles: dict[str, tuple[float, float]] = {}
-    if all(isinstance(side, pl.Series) and side.dtype.is_numeric() for side in (old, new)):
+    kinds = [side.dtype if isinstance(side, pl.Series) else pl.String for side in (old, new)]
+    # A column of nothing but NULLs has no type of its own, and takes the other's.
+    if all(kind.is_numeric() or kind == pl.Null for kind in kinds):
         a, b = _finite(old), _finite(new)
         if len(a) and len(b):
             quantiles = {

@@ -7,14 +7,7 @@ from typing import Any
 import polars as pl
 
 from scoutbench.analysis.charts import bar_chart
-from scoutbench.analysis.frames import (
-    Frame,
-    amounts_of,
-    as_polars,
-    column_names,
-    require_columns,
-    require_free,
-)
+from scoutbench.analysis.frames import Frame, amounts_of, as_table, column_names, require_free
 from scoutbench.analysis.masking import hash_id
 from scoutbench.analysis.results import Result, captioned, label, number, percent, plural
 from scoutbench.domain.records import Json
@@ -68,8 +61,8 @@ def reach(
     A group is `wide` from `min_people` on, however loud one of them is. Below that it is
     `repeated` at five or more events a person, else `rare`. Rows without a user are one person.
     """
-    table, names = as_polars(frame), column_names(by)
-    require_columns(table, user, *names)
+    names = column_names(by)
+    table = as_table(frame, user, count, *names)
     require_free(names, {"events", "people", "per_person", "top_share", "verdict"})
     events = pl.col("events")
     keys = names or [pl.lit(0).alias("all")]
@@ -126,8 +119,7 @@ def concentration(
     With a `salt`, keys are hashed (see `hash_id`) and the result holds no identifier. Rows
     without a key count toward the total, but are never taken for one large key.
     """
-    table = as_polars(frame)
-    require_columns(table, by)
+    table = as_table(frame, by, value)
     if top < 1:
         raise InvalidError("`top` must be at least 1.")
     amount = pl.col("value")
