@@ -17,6 +17,7 @@ SECTIONS = (
     "destinations",
     "distill",
     "endpoint",
+    "health",
     "mcp_servers",
     "model",
     "network",

@@ -17,9 +17,11 @@ if TYPE_CHECKING:
     from scoutbench.analysis import Drivers
     from scoutbench.delivery import Outbox
     from scoutbench.domain.records import Listing
-    from scoutbench.domain.runs import RunResult
+    from scoutbench.patrol.health import Health
     from scoutbench.running.watching import Watch
     from scoutbench.schedule.scheduler import Scheduler
+    from scoutbench.schedule.tick import TickResult
+    from scoutbench.schedule.workflows import Workflows
     from scoutbench.services.activity import ActivityLog
     from scoutbench.services.checks import Checks
     from scoutbench.services.data import Data
@@ -76,6 +78,7 @@ class Workbench:
     sources: "Sources" = _service("sources.Sources")
     outbox: "Outbox" = _service("delivery.Outbox")
     scheduler: "Scheduler" = _service("schedule.scheduler.Scheduler")
+    workflows: "Workflows" = _service("schedule.workflows.Workflows")
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
@@ -125,8 +128,14 @@ class Workbench:
         subject = Subject(table=table, measure=measure, **options)
         return Watch.of(subject, series, name=name, zone=zone, **own)
 
-    def tick(self) -> "Listing[RunResult]":
+    def tick(self) -> "TickResult":
         return self.scheduler.tick()
+
+    def health(self) -> "Health":
+        """What was not ok, what is overdue or stale, and whether the scheduler is running."""
+        from scoutbench.patrol.health import health
+
+        return health(self.workspace)
 
     def snapshot(self, path: str | Path | None = None) -> Path:
         """Copy the state to a new file, which a DuckDB client may hold open without harm."""

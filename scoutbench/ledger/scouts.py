@@ -57,6 +57,11 @@ def get_progress(db: Db, scout: str) -> Progress:
     return progress
 
 
+def read_fleet(db: Db) -> list[tuple[Config, Progress]]:
+    progress = {row.scout: row for row in db.fetch(Progress)}
+    return [(config, progress[config.name]) for config in db.fetch(Config, "order by name")]
+
+
 def new_config(name: str, author: Author) -> Config:
     now = author.now
     return Config(name=name, owner=author.name, status_at=now, enabled_at=now, created_at=now)

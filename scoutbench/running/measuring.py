@@ -74,6 +74,8 @@ def _silence(reader: "Reader", since: datetime) -> str | None:
             continue
         if (latest := reader.latest(name)) is None or latest < since:
             return f"The table {name} has no rows in the measured window."
+        if (freshness := reader.freshness(name)).stale:
+            return freshness.description
     return None
 
 

@@ -1,40 +1,117 @@
-"""Running what is due."""
+"""Running what is due, and seeing what is coming."""
 
 import signal
 import threading
+from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 import click
 
-from scoutbench.cli.output import say, show
-from scoutbench.cli.root import cli, json_option, open_bench
+from scoutbench.cli.output import say, show, table
+from scoutbench.cli.root import cli, fail_if, json_option, open_bench
 
 if TYPE_CHECKING:
     from scoutbench.domain.runs import RunResult
+    from scoutbench.schedule.tick import TickResult
+
+cluster_option = click.option(
+    "--cluster", metavar="ADDRESS", help="Execute the runs on this Dask cluster."
+)
 
 
 @cli.command()
+@cluster_option
 @json_option
-def tick(as_json: bool) -> None:
-    """Run what is due, once. It is safe from cron, and beside other ticks."""
-    results = open_bench().tick()
-    show(results, as_json, "\n".join(map(_line, results)) or "Nothing is due.")
+def tick(cluster: str | None, as_json: bool) -> None:
+    """Do what is due, once. It is safe from cron, and beside other ticks."""
+    result = open_bench().scheduler.tick(cluster=cluster)
+    quiet = "Nothing ran." if result.refusals or result.troubles else "Nothing is due."
+    show(result, as_json, "\n".join(map(run_line, result)) or quiet)
+    finish(result)
 
 
 @cli.command()
-@click.option("--every", type=click.FloatRange(min=0.01), default=30, help="Seconds between ticks.")
-def serve(every: float) -> None:
-    """Tick until stopped. A signal lets the runs in hand finish."""
-    stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stop.set())
+@click.option(
+    "--every",
+    type=click.FloatRange(0.01, 3600),
+    default=10,
+    help="Seconds between ticks. [10]",
+)
+@cluster_option
+def serve(every: float, cluster: str | None) -> None:
+    """Tick until stopped. A signal lets the runs in hand finish; a second one ends them."""
+    from scoutbench.domain.clock import format_time
 
-    def report(outcome: "list[RunResult] | Exception") -> None:
-        for line in [str(outcome)] if isinstance(outcome, Exception) else map(_line, outcome):
-            say(line, err=isinstance(outcome, Exception))
+    bench, stop, said = open_bench(), threading.Event(), set[str]()
+    numbers = (signal.SIGINT, signal.SIGTERM)
 
-    open_bench().scheduler.serve(stop, every=every, on_tick=report)
+    def log(line: str, *, err: bool = False) -> None:
+        say(f"{format_time(bench.workspace.now(), bench.workspace.zone)} {line}", err=err)
+
+    def complain(result: "TickResult") -> None:
+        """Once, and not again at every tick for as long as it lasts."""
+        nonlocal said
+        before, said = said, set(_complaints(result))
+        for line in sorted(said - before):
+            log(line, err=True)
+
+    def interrupt(*_: object) -> None:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
+        # The interrupted code may hold the event's own lock.
+        threading.Thread(target=stop.set).start()
+
+    with ExitStack() as stack:
+        for number in numbers:
+            stack.callback(signal.signal, number, signal.signal(number, interrupt))
+        if "endpoint" in bench.workspace.settings.sections:
+            from scoutbench.endpoint import listening
+
+            if address := stack.enter_context(listening(bench)):
+                log(f"Taking triggers at {address}")
+        log(f"Serving {bench.workspace.root}, with a tick every {every:g} s. Ctrl-C stops it.")
+        bench.scheduler.serve(
+            stop,
+            every=every,
+            cluster=cluster,
+            on_run=lambda run: log(run_line(run)),
+            on_tick=complain,
+        )
+    log("Stopped.")
 
 
-def _line(result: "RunResult") -> str:
+@cli.command()
+@click.argument("name", required=False)
+@click.option("--count", type=int, help="How many runs of each scout. [1; 5 of one scout]")
+@json_option
+def schedule(name: str | None, count: int | None, as_json: bool) -> None:
+    """Show the windows in which the next scheduled runs start."""
+    from scoutbench.domain.slots import describe_schedule
+
+    bench = open_bench()
+    zone, usual = bench.workspace.zone, 5 if name else 1
+    rows = [
+        {"scout": config.name, "schedule": describe_schedule(config), **vars(window)}
+        | {"window": window.describe(zone)}
+        for config in ([bench.scouts.get(name)] if name else bench.scouts.list())
+        for window in bench.scheduler.windows(config.name, usual if count is None else count)
+    ]
+    rows.sort(key=lambda row: row["expected"])
+    columns = ("scout", "schedule", "window", "expected")
+    show(rows, as_json, table(rows, columns, zone=zone, empty="No run is scheduled."))
+
+
+def run_line(result: "RunResult") -> str:
     return f"{result.scout}: {result.status}. {result.summary}"
+
+
+def finish(result: "TickResult") -> None:
+    """A scout that fails is a result of the tick; a step that fails is a failure of it."""
+    for line in _complaints(result):
+        say(line, err=True)
+    fail_if(bool(result.troubles))
+
+
+def _complaints(result: "TickResult") -> list[str]:
+    troubles = [f"The {step} step failed: {error}" for step, error in result.troubles.items()]
+    return [*dict.fromkeys(result.refusals.values()), *troubles]

@@ -1,0 +1,218 @@
+"""One tick: everything that a workspace does by itself, step by step.
+
+Any number may be under way at once, in threads or processes. Each step imports what it needs when
+it has work, so that an idle tick stays quick.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from scoutbench.domain.config import PREFIX
+from scoutbench.domain.records import Listing
+from scoutbench.errors import describe_error
+from scoutbench.patrol import heartbeat
+from scoutbench.schedule.survey import Survey, survey
+from scoutbench.store.locks import alone
+from scoutbench.workspace import Workspace
+
+if TYPE_CHECKING:
+    from scoutbench.domain.runs import RunResult
+    from scoutbench.running.leases import Order
+    from scoutbench.running.live import Executor
+
+MAX_WAVES = 10
+"""How many times one tick starts the runs that its earlier runs have given rise to."""
+
+
+class TickResult(Listing["RunResult"]):
+    """The runs that a tick made."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.troubles: dict[str, str] = {}
+        """The steps that failed, each with its error. The other steps went on."""
+        self.refusals: dict[str, str] = {}
+        """Why a scout that was due did not start. It stays due."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tick:
+    workspace: Workspace
+    executor: "Executor | None" = None
+    workers: int | None = None
+    on_run: "Callable[[RunResult], None]" = lambda _: None
+    stopping: Callable[[], bool] = lambda: False
+    """Once it is true, the tick starts no more runs."""
+    result: TickResult = field(default_factory=TickResult)
+
+    def run(self) -> TickResult:
+        now, last = self.workspace.now(), None
+        with self._step("heartbeat"):
+            last = heartbeat.beat(self.workspace.data, now)
+        try:
+            self._take_in()
+            needs = self._prepare(self._survey())
+            if needs.slots:
+                with self._step("schedule"):
+                    from scoutbench.schedule.due import scheduled_orders
+
+                    self._launch(scheduled_orders(self.workspace))
+            needs = self._follow_up(self._survey() if self.result else needs)
+            if needs.posture or not (last and f"{last.at:%F %H}" == f"{now:%F %H}"):
+                needs = self._review() or needs
+            self._finish(needs, new_day=not (last and last.at.date() == now.date()))
+        except Exception as error:  # with no survey there is no tick
+            self.result.troubles["database"] = describe_error(error)
+            raise
+        finally:
+            if self.result.troubles != (last.troubles if last else {}):
+                with self._step("heartbeat"):
+                    heartbeat.amend(self.workspace.data, troubles=self.result.troubles)
+        return self.result
+
+    def run_triggered(self) -> TickResult:
+        """Only start what workflows and checks have waiting, and deliver what comes of it."""
+        self._finish(self._follow_up(self._survey()), new_day=False)
+        return self.result
+
+    def _take_in(self) -> None:
+        if any(self.workspace.spool.glob("*.json")):
+            with self._step("spool"):
+                from scoutbench.ledger.spool import drain
+
+                drain(self.workspace)
+        sections = self.workspace.settings.sections
+        if sections.get("sources") or sections.get("retention", {}).get("tables"):
+            with self._step("sources"):
+                from scoutbench.sources import Sources
+
+                self._once("sources", Sources(self.workspace).sync_due)
+
+    def _prepare(self, needs: Survey) -> Survey:
+        """Bring the state up to the present, so that the runs start from it."""
+        workspace, store = self.workspace, self.workspace.store
+        if needs.intents:
+            with self._step("files"):
+                from scoutbench.ledger.objects import apply_intents
+
+                apply_intents(store, workspace.root)
+        for scout in needs.in_flight:
+            with self._step("aborted runs"):
+                from scoutbench.running.leases import abort_if_dead
+
+                abort_if_dead(workspace, scout)
+        if needs.snoozes:
+            with self._step("snoozes"), store.transaction() as db:
+                from scoutbench.ledger.actions import wake
+
+                wake(db, workspace.now())
+        if needs.checks:
+            with self._step("checks"):
+                self._once("checks", self._measure)
+        with self._step("new scouts"):
+            folders = {path.parent.name for path in workspace.skills.glob(f"{PREFIX}*/SKILL.md")}
+            if strays := folders - {PREFIX + name.removeprefix(PREFIX) for name in needs.scouts}:
+                from scoutbench.schedule.due import register
+
+                register(workspace, sorted(strays))
+                return self._survey()
+        return self._survey() if needs.in_flight or needs.checks else needs
+
+    def _measure(self) -> None:
+        from scoutbench.ledger.request import current_world
+        from scoutbench.running.measuring import measure_checks
+
+        with self.workspace.store.read() as db:
+            world = current_world(self.workspace, db)
+        measure_checks(self.workspace.store, world, self.workspace.now())
+
+    def _follow_up(self, needs: Survey) -> Survey:
+        """Run what checks and workflows ask for, and then what those runs ask for."""
+        for _ in range(MAX_WAVES):
+            orders, made = list["Order"](), len(self.result)
+            if needs.arrivals:
+                with self._step("workflows"):
+                    from scoutbench.schedule.workflows.matching import read_arrivals
+
+                    self._once("workflows", lambda: read_arrivals(self.workspace))
+                needs = self._survey()
+            if needs.checks:
+                with self._step("checks"):
+                    from scoutbench.schedule.due import check_orders
+
+                    orders += check_orders(self.workspace, self.workspace.now())
+            if needs.triggers:
+                with self._step("workflows"):
+                    from scoutbench.schedule.workflows.queue import triggered_orders
+
+                    orders += triggered_orders(self.workspace, self.workspace.now())
+            with self._step("triggered runs"):
+                self._launch(orders)
+            if len(self.result) == made:
+                break
+            needs = self._survey()
+        return needs
+
+    def _launch(self, orders: "list[Order]") -> None:
+        if not orders or self.stopping():
+            return
+        from scoutbench.running.live import run_orders
+
+        def collect(run: "RunResult") -> None:
+            self.result.append(run)
+            self.result.refusals.pop(run.scout, None)
+            self.on_run(run)
+
+        # A scout never overlaps itself, so its other orders wait for the next wave.
+        firsts = {order.scout: order for order in reversed(orders)}
+        batch = run_orders(
+            self.workspace,
+            [order for order in orders if firsts[order.scout] is order],
+            executor=self.executor,
+            workers=self.workers,
+            on_result=collect,
+        )
+        self.result.refusals.update(batch.refusals)
+
+    def _review(self) -> Survey | None:
+        with self._step("auto-pause"):
+            from scoutbench.schedule.posture import review_fleet
+
+            review_fleet(self.workspace)
+            return self._survey()
+        return None
+
+    def _finish(self, needs: Survey, *, new_day: bool) -> None:
+        if needs.messages:
+            with self._step("delivery"):
+                from scoutbench.delivery import Outbox
+
+                self._once("delivery", Outbox(self.workspace).flush)
+        with self._step("patrol"):
+            if needs.open_work or any(self.workspace.data.glob("journal/*.jsonl")):
+                from scoutbench.patrol.work import patrol
+
+                patrol(self.workspace)
+        if new_day:
+            with self._step("retention"):
+                from scoutbench.patrol.retention import prune
+
+                prune(self.workspace)
+
+    def _survey(self) -> Survey:
+        return survey(self.workspace.store, self.workspace.now())
+
+    def _once(self, name: str, work: Callable[[], object]) -> None:
+        """Do slow work, unless another tick is at it already."""
+        with alone(self.workspace.data / "locks" / f"tick.{name}.lock") as free:
+            if free:
+                work()
+
+    @contextmanager
+    def _step(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # one step must never stop the others
+            self.result.troubles[name] = describe_error(error)
