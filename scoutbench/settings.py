@@ -17,7 +17,6 @@ SECTIONS = (
     "destinations",
     "distill",
     "endpoint",
-    "health",
     "mcp_servers",
     "model",
     "network",

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any, ClassVar
 from zoneinfo import ZoneInfo
 
+from scoutbench.delivery import Outbox
 from scoutbench.domain.clock import format_duration
 from scoutbench.domain.outbox import Message
 from scoutbench.domain.records import Json, Listing, Record, plain
@@ -143,9 +144,7 @@ def health(workspace: Workspace) -> Health:
             ),
             "not_ok": Listing(Mishap(**row) for row in db.rows(_NOT_OK, start, now, LISTED)),
             "running": db.fetch(Work, "where status = 'running' order by wall limit ?", LISTED),
-            "dead_letters": db.fetch(
-                Message, "where status = 'dead' order by created_at desc limit ?", LISTED
-            ),
+            "dead_letters": Outbox(workspace).list("dead", LISTED),
             "dropped_triggers": db.fetch(
                 Trigger,
                 "where status = 'dropped' and created_at >= ? order by rowid desc limit ?",
@@ -221,7 +220,9 @@ def _stored_troubles(workspace: Workspace, db: Db, now: datetime) -> list[str]:
     ):
         troubles.append(f"{work.name} last ended as {work.status}. {work.detail}".strip())
     if dead := db.value("select count(*) from outbox where status = 'dead'"):
-        troubles.append(f"Undelivered messages: {dead:,}. See `scoutbench outbox`.")
+        troubles.append(f"Dead letters: {dead:,}. Send them again with `scoutbench outbox retry`.")
+    errors = {message.destination: message.error for message in Outbox(workspace).failing()}
+    troubles += [f"Delivery to {name} fails, and is retried: {why}" for name, why in errors.items()]
     if spoilt := sorted(workspace.spool.glob("*.unreadable")):
         troubles.append(f"A run's outcome could not be read. Look at, then delete, {spoilt[0]}.")
     try:

@@ -1,4 +1,4 @@
-"""Pairing the journal's starts with their ends, across rounds. An end that cannot come is an abort."""
+"""Pairing the journal's starts with their ends, across rounds, and giving up on the dead."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta

@@ -1,6 +1,6 @@
-"""Telling a scout's owner what the harness has done to it, as a report in the inbox."""
+"""Telling a scout's owner what the harness has done to it, in the inbox and by message."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import timedelta
 
 from scoutbench.domain.clock import format_time
@@ -11,7 +11,7 @@ from scoutbench.domain.records import Json
 from scoutbench.domain.reports import HARNESS, Finding, Problem
 from scoutbench.domain.runs import RunResult
 from scoutbench.ledger.filing import Filing
-from scoutbench.ledger.outbox import enqueue
+from scoutbench.ledger.outbox import notify_owner
 from scoutbench.schedule.survey import NOTICE
 from scoutbench.store import Db
 from scoutbench.workspace import Workspace
@@ -19,12 +19,6 @@ from scoutbench.workspace import Workspace
 WARNING_LASTS = timedelta(days=7)
 
 _OPEN = f"where scout = '{HARNESS}' and starts_with(key, '{NOTICE}') and recovered_at is null"
-
-
-@dataclass(frozen=True, kw_only=True)
-class HealthSettings:
-    notify: list[str] = field(default_factory=list)
-    """Destinations that are told of every warning, pause and tripped breaker."""
 
 
 @dataclass(frozen=True)
@@ -68,9 +62,7 @@ class Notices:
 
     def resumed(self, config: Config) -> None:
         """Those who were sent the bad news get the good; the inbox shows the recovery itself."""
-        payload = {"title": f"The scout {config.name} works again", "text": "It is on schedule."}
-        now = self.author.now
-        enqueue(self.db, self._destinations(config), "notice", payload, now, scout=config.name)
+        self._send(config, f"The scout {config.name} works again", "It is back on its schedule.")
 
     def outdated(self) -> list[Problem]:
         """Notices about scouts that the harness no longer holds or warns."""
@@ -93,8 +85,8 @@ class Notices:
         finding = Finding(
             key=key, entity=config.name, reviewers=owner, until=self.author.now, **details
         )
-        Filing(self.db, self.author, self._destinations(config), heed_silence=False).file(finding)
+        Filing(self.db, self.author, heed_silence=False).file(finding)
+        self._send(config, finding.title, f"{finding.summary} {finding.next_step}")
 
-    def _destinations(self, config: Config) -> Json:
-        notify = self.workspace.settings.section("health", HealthSettings).notify
-        return {name: {} for name in notify} | config.output_destinations
+    def _send(self, config: Config, title: str, text: str) -> None:
+        notify_owner(self.db, self.workspace.settings, config, title, text, self.author.now)

@@ -189,7 +189,7 @@ class Tick:
             with self._step("delivery"):
                 from scoutbench.delivery import Outbox
 
-                self._once("delivery", Outbox(self.workspace).flush)
+                Outbox(self.workspace).flush()
         with self._step("patrol"):
             if needs.open_work or any(self.workspace.data.glob("journal/*.jsonl")):
                 from scoutbench.patrol.work import patrol

@@ -121,7 +121,7 @@ def _forward(
     db: Db, workflow: Workflow, arrivals: list[Arrival], source: str, now: datetime
 ) -> Trigger:
     for arrival in arrivals:
-        payload = {**plain(arrival.event), "workflow": workflow.name}
+        payload = {"workflow": workflow.name, "event": plain(arrival.event)}
         enqueue(db, {workflow.destination or "": {}}, "event", payload, now)
     trigger = replace(_new(workflow, source, "forwarded", now), events=len(arrivals))
     db.insert(trigger)
