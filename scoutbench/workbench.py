@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from scoutbench.delivery import Outbox
     from scoutbench.domain.records import Listing
     from scoutbench.patrol.health import Health
+    from scoutbench.replay import Backtest
+    from scoutbench.replay.incidents import Incidents
+    from scoutbench.replay.service import Backtests, Named
     from scoutbench.running.watching import Watch
     from scoutbench.schedule.scheduler import Scheduler
     from scoutbench.schedule.tick import TickResult
@@ -77,6 +80,8 @@ class Workbench:
     views: "Objects" = _service("services.objects.Objects", "view")
     sources: "Sources" = _service("sources.Sources")
     outbox: "Outbox" = _service("delivery.Outbox")
+    backtests: "Backtests" = _service("replay.service.Backtests")
+    incidents: "Incidents" = _service("replay.incidents.Incidents")
     scheduler: "Scheduler" = _service("schedule.scheduler.Scheduler")
     workflows: "Workflows" = _service("schedule.workflows.Workflows")
 
@@ -127,6 +132,12 @@ class Workbench:
         name, zone = options.pop("name", measure), self.workspace.zone
         subject = Subject(table=table, measure=measure, **options)
         return Watch.of(subject, series, name=name, zone=zone, **own)
+
+    def backtest(
+        self, scouts: "Named", start: TimeLike, end: TimeLike | None = None, **options: Any
+    ) -> "Backtest":
+        """What these scouts, or with None every enabled one, would have filed."""
+        return self.backtests.run(scouts, start, end, **options)
 
     def tick(self) -> "TickResult":
         return self.scheduler.tick()

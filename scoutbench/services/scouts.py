@@ -124,6 +124,12 @@ class Scouts:
             raise
         return config
 
+    def draft(self, name: str, source: str | Skill) -> tuple[Config, Skill]:
+        """The config and files of a scout made from `source`, with nothing saved."""
+        skill, defaults = self._draft(checked_name(name), source, None)
+        config = rows.new_config(name, self.workspace.author())
+        return replace(config, **checked_changes(config, defaults or _defaults(skill))), skill
+
     def configure(self, name: str, /, **settings: Any) -> Config:
         """Change settings, all or none. None returns one to its default."""
         config = self.get(name)
@@ -239,10 +245,7 @@ class Scouts:
             known = [*templates, *(config.short_name for config in self.list())]
             raise NotFoundError(f"No pattern or scout is named {source!r}.{suggest(source, known)}")
         skill = read_skill(folder)
-        try:
-            return skill, json.loads(skill.files.get(DEFAULTS, b"{}"))
-        except ValueError as error:
-            raise InvalidError(f"{folder / DEFAULTS} is not valid JSON: {error}.") from None
+        return skill, _defaults(skill)
 
     def _checked(self, config: Config, settings: Mapping[str, Any], skill: Skill | None) -> Json:
         changes = checked_changes(config, settings)
@@ -257,3 +260,10 @@ class Scouts:
         if str(settings.get("enabled")).lower() == "true" and config.status != "active":
             changes["enabled"] = True
         return rows.change_config(db, config, changes, self.workspace.author(), self.workspace.zone)
+
+
+def _defaults(skill: Skill) -> Json:
+    try:
+        return dict(json.loads(skill.files.get(DEFAULTS, b"{}")))
+    except (ValueError, TypeError) as error:
+        raise InvalidError(f"{skill.name}/{DEFAULTS} is not a JSON object: {error}.") from None
