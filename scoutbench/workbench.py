@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from scoutbench.domain.clock import TimeLike
 from scoutbench.domain.records import new_id
 from scoutbench.errors import BusyError
+from scoutbench.render.notebook import register_displays
 from scoutbench.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -87,6 +88,7 @@ class Workbench:
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
+        register_displays(workspace.zone)
 
     def __repr__(self) -> str:
         return f"Workbench({str(self.workspace.root)!r}, timezone={self.workspace.zone.key!r})"

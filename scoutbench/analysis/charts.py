@@ -5,7 +5,7 @@ axis titles, never as a field name or inside an expression, so it stays text.
 """
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -109,7 +109,11 @@ def series_chart(
     x = time_axis("time", zone)
     y = {
         "type": "quantitative",
-        "axis": {"title": value, "tickCount": 5, "format": _format(points)},
+        "axis": {
+            "title": None if value == "value" else value,
+            "tickCount": 5,
+            "format": _format(points),
+        },
     }
     tooltip = [{"field": "when", "title": "time"}, *([{"field": "series"}] if by else [])]
     tooltip += [
@@ -136,13 +140,14 @@ def series_chart(
         flag = {"type": "circle", "size": 48, "color": RED, "opacity": 1}
         flags = layer(flag, "value", tooltip=tooltip)
         layers.append({**flags, "name": "flags", "transform": [{"filter": "datum.anomaly"}]})
-    layers = _annotation_layers(annotations, points, zone) + layers
+    span = [1000 * s for s in points["seconds"].sort()[[0, -1]]] if len(points) else None
 
     # One list a column takes a third of the room of one object a row.
     columns = {name: [_short(v) for v in points[name]] for name in points.columns}
-    return themed(
+    spec = themed(
         {
             **({"title": title} if title else {}),
+            "usermeta": {"span": span, "zone": zone.key},
             "width": WIDTH,
             "height": HEIGHT,
             "data": {"values": [columns]},
@@ -154,6 +159,27 @@ def series_chart(
             "layer": layers,
         }
     )
+    return annotated(spec, annotations)
+
+
+def annotated(spec: Json, annotations: Iterable[Any]) -> Json:
+    """A `series_chart` with these annotations beside those it has. Other specs stay as they are.
+
+    A deploy is often noted after the report on it was filed, so this can run when someone looks.
+    """
+    match spec:
+        case {"usermeta": {"span": [int(first), int(last)], "zone": str(name)}, "layer": [*layers]}:
+            zone = parse_zone(name)
+        case _:
+            return spec
+    marks = set(_marks(annotations, first, last, zone))
+    if not marks:
+        return spec
+    match layers:
+        case [{"name": "annotations", "data": {"values": [*rows]}}, *layers_above]:
+            marks |= {(row["time"], row["end"], row["text"]) for row in rows}
+            layers = layers_above
+    return {**spec, "layer": [_annotation_layer(sorted(marks), first, last, zone), *layers]}
 
 
 def bar_chart(frame: Frame, *, label: str, value: str, title: str = "") -> Json:
@@ -239,13 +265,10 @@ def _short(value: Any) -> Any:
     return round(value) if value.is_integer() or abs(value) >= 1e4 else float(f"{value:.5g}")
 
 
-def _annotation_layers(
-    annotations: Iterable[Any], points: pl.DataFrame, zone: ZoneInfo
-) -> list[Json]:
-    if points.is_empty():
-        return []
-    first, last = (1000 * s for s in points["seconds"].sort()[[0, -1]])
-    rows = []
+def _marks(
+    annotations: Iterable[Any], first: int, last: int, zone: ZoneInfo
+) -> Iterator[tuple[int, int, str]]:
+    """The start, end and text of each annotation that touches the span, cut to it."""
     for item in annotations.to_dicts() if isinstance(annotations, pl.DataFrame) else annotations:
         if isinstance(item, tuple | list):
             start, end, text = item[0], item[-2], item[-1]
@@ -254,17 +277,25 @@ def _annotation_layers(
             start, end, text = fields["at"], fields.get("until"), fields["text"]
         left, right = wall_millis(start, zone), wall_millis(end or start, zone)
         if right >= first and left <= last:
-            rows.append(
-                {"time": max(left, first), "end": min(right, last), "text": str(text)[:200]}
-            )
-    if not rows:
-        return []
-    rows.sort(key=lambda row: row["time"])
-    # Each label gets the room up to the next mark, so that none overlap; a tooltip has the rest.
-    for row, stop in zip(rows, [*(row["time"] for row in rows[1:]), last], strict=True):
-        row["room"] = round(WIDTH * (stop - row["time"]) / max(last - first, 1)) - 6
+            yield max(left, first), min(right, last), str(text)[:200]
+
+
+def _annotation_layer(
+    marks: list[tuple[int, int, str]], first: int, last: int, zone: ZoneInfo
+) -> Json:
+    # Each label gets the room up to the next, so that none overlap; a tooltip has the rest.
+    # The latest mark matters most and has the least room, so its label may run leftwards.
+    rows: list[Json] = []
+    taken = WIDTH
+    for start, end, text in reversed(marks):
+        place = round(WIDTH * (start - first) / max(last - first, 1))
+        wanted = min(6 * len(text) + 12, WIDTH // 3)
+        leftwards = not rows and taken - place < wanted
+        room, align = (wanted, "right") if leftwards else (taken - place - 6, "left")
+        rows.append({"time": start, "end": end, "text": text, "room": room, "align": align})
+        taken = min(taken, place - room if leftwards else place)
     x, tooltip = time_axis("time", zone), {"field": "text"}
-    label = {"align": "left", "baseline": "bottom", "dy": -2, "fontSize": 10, "color": PURPLE}
+    label = {"baseline": "bottom", "dy": -2, "fontSize": 10, "color": PURPLE}
     layers = [
         {
             "mark": {"type": "rect", "color": PURPLE, "opacity": 0.1},
@@ -276,8 +307,13 @@ def _annotation_layers(
         },
         {
             "transform": [{"filter": "datum.room > 24"}],
-            "mark": {"type": "text", "limit": {"expr": "datum.room"}, **label},
+            "mark": {
+                "type": "text",
+                "limit": {"expr": "datum.room"},
+                "align": {"expr": "datum.align"},
+                **label,
+            },
             "encoding": {"x": x, "y": {"value": 0}, "text": {"field": "text"}, "tooltip": tooltip},
         },
     ]
-    return [{"data": {"values": rows}, "layer": layers}]
+    return {"name": "annotations", "data": {"values": rows}, "layer": layers}

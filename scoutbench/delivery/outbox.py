@@ -92,7 +92,7 @@ class Outbox:
 
     def discard(self, *ids: str) -> Listing[Message]:
         """Give up on these messages for good. By default, all dead letters."""
-        gone = {"payload": {}, "next_attempt_at": None}
+        gone: Json = {"payload": {}, "next_attempt_at": None}
         with self.workspace.store.transaction() as db:
             return Listing(db.update(m, status="dropped", **gone) for m in _unsent(db, ids))
 

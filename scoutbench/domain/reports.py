@@ -54,6 +54,8 @@ class Content:
 
 @dataclass(frozen=True, kw_only=True)
 class Finding(Content):
+    HEADLINE: ClassVar[tuple[str, ...]] = ("key", "priority", "title", "magnitude", "onset")
+
     kind: Literal["finding"] = "finding"
     news: str | None = None
     """What has materially changed, where priority, magnitude and segments do not show it."""

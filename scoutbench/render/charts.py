@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 from xml.etree import ElementTree
@@ -46,8 +47,12 @@ def chart_svg(spec: Mapping[str, Any]) -> Markup:
     return _drawn(json.dumps(plain(safe_spec(spec))))
 
 
-def chart_html(spec: Mapping[str, Any]) -> Markup:
+def chart_html(spec: Json, annotations: Iterable[Any] = ()) -> Markup:
     """The chart, or in its place the reason why it cannot be drawn."""
+    from scoutbench.analysis.charts import annotated
+
+    with suppress(LookupError, TypeError, ValueError):  # it only claims to be one of our series
+        spec = annotated(spec, annotations)
     try:
         return Markup('<figure class="sb-chart">{}</figure>').format(chart_svg(spec))
     except InvalidError as error:

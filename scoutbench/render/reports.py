@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from markupsafe import Markup
 
 from scoutbench.domain.checks import Check
+from scoutbench.domain.objects import Annotation
 from scoutbench.domain.records import Json
 from scoutbench.domain.reports import Report, ReportEvent, segment_label
 from scoutbench.render import html
@@ -29,6 +30,7 @@ def report_body(
     *,
     timeline: Sequence[ReportEvent] = (),
     checks: Sequence[Check] = (),
+    annotations: Sequence[Annotation] = (),
     zone: ZoneInfo = UTC_ZONE,
 ) -> Markup:
     """The whole report as a part, for `html.fragment` or `html.page`."""
@@ -36,7 +38,7 @@ def report_body(
         "report.html",
         report=report,
         zone=zone,
-        charts=[chart_html(spec) for spec in report.charts],
+        charts=[chart_html(spec, annotations) for spec in report.charts],
         evidence=[(piece, _rows_html(piece, zone), _bound(piece)) for piece in report.evidence],
         checks=records_html(checks, _CHECK_COLUMNS, zone=zone) if checks else None,
         timeline=timeline,
@@ -83,7 +85,9 @@ def report_markdown(
         "Metrics": _bullets(labelled(report.metrics, zone)),
         "Evidence": "\n\n".join(_evidence_markdown(piece, zone) for piece in report.evidence),
         "Charts": f"{count} in the HTML form of this report." if count else "",
-        "Follow-up checks": table_markdown(checks, _CHECK_COLUMNS, zone=zone) if checks else "",
+        "Follow-up checks": _bullets(
+            f"{check.claim} ({check.status}) {check.result or ''}" for check in checks
+        ),
         "Timeline": _bullets(events),
         "Details": _bullets(labelled(_details(report, zone), zone)),
     }

@@ -19,6 +19,7 @@ SHOWN_ROWS = 50
 MAX_CELL = 300
 _BRIEF = 24
 _BADGES = ("status", "priority", "verdict")
+_IDENTIFIER = re.compile(r"(^|[_$ .])(id|code|port|version|year|zip)$", re.IGNORECASE)
 _FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@\uff0d\uff1d\uff0b\uff20]")
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?")
 
@@ -33,7 +34,7 @@ def table_html(
 ) -> Markup:
     """Data under its own column names. A cell that is already a part is shown as it is."""
     names = _columns(rows, columns)
-    values = [[_field(row, name) for name in names] for row in rows[:limit]]
+    values = [[_cell(row, name) for name in names] for row in rows[:limit]]
     return _table(names, values, len(rows), zone) if rows else html.empty(empty)
 
 
@@ -62,7 +63,7 @@ def table_markdown(
 ) -> str:
     if not (names := _columns(rows, columns)):
         return "No rows."
-    cells = [[escape(_text(_field(row, name), zone)) for name in names] for row in rows]
+    cells = [[escape(_text(_cell(row, name), zone)) for name in names] for row in rows]
     return pipe_table([escape(name) for name in names], cells)
 
 
@@ -103,6 +104,12 @@ def _kind(values: list[Any], cells: list[str]) -> str:
         return "number"
     texts = (cell.striptags() if isinstance(cell, Markup) else cell for cell in cells)
     return "wide" if any(len(text) > _BRIEF for text in texts) else "brief"
+
+
+def _cell(row: Any, name: str) -> Any:
+    """A number that names something is text: it gets no separators and no rounding."""
+    value = _field(row, name)
+    return str(value) if is_number(value) and _IDENTIFIER.search(name) else value
 
 
 def _text(value: Any, zone: ZoneInfo) -> str:

@@ -1,6 +1,5 @@
 """How one value reads, the same in every output."""
 
-import math
 from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
@@ -29,11 +28,10 @@ def value_text(value: Any, zone: ZoneInfo = UTC_ZONE) -> str:
         case bool():
             return "yes" if value else "no"
         case int():
-            # A year or a port reads wrongly with a separator.
-            return f"{value:,}" if abs(value) >= 10_000 else str(value)
+            return f"{value:,}"
         case float() | Decimal():
-            large = math.isfinite(value) and 1000 <= abs(value) < 1e15
-            return value_text(round(value)) if large else f"{float(value):.4g}"
+            number = float(value)
+            return f"{number:,.0f}" if 1000 <= abs(number) < 1e15 else f"{number:.4g}"
         case list() | tuple() if all(isinstance(item, str) for item in value):
             return ", ".join(value)
         case list() | tuple() | dict():
@@ -43,7 +41,7 @@ def value_text(value: Any, zone: ZoneInfo = UTC_ZONE) -> str:
 
 def words(name: str) -> str:
     """A field's name or a status as a label: `pending_input` reads `Pending input`."""
-    return name[:1].upper() + name[1:].replace("_", " ")
+    return "ID" if name == "id" else name[:1].upper() + name[1:].replace("_", " ")
 
 
 def short_name(scout: str) -> str:

@@ -10,11 +10,13 @@ from zoneinfo import ZoneInfo
 from scoutbench.domain.checks import Check
 from scoutbench.domain.clock import TimeLike, format_time, parse_deadline
 from scoutbench.domain.findings import checked_content
+from scoutbench.domain.objects import Annotation
 from scoutbench.domain.records import Json, Listing, plain
 from scoutbench.domain.reports import ACTIVE, RATINGS, Report, ReportEvent
 from scoutbench.domain.validation import one_of, text
 from scoutbench.errors import InvalidError
 from scoutbench.ledger import actions
+from scoutbench.ledger.objects import saved_objects
 from scoutbench.ledger.search import ReportFilter
 from scoutbench.store import write_atomically
 from scoutbench.workspace import Workspace
@@ -32,26 +34,28 @@ class Dossier:
     notebook: str | None
     """The executed notebook behind it."""
     zone: ZoneInfo
+    annotations: Sequence[Annotation] = ()
+    """Marked on its charts, even those noted after it was filed."""
 
     def markdown(self) -> str:
         return self._render("report_markdown")
 
     def page(self) -> str:
         """One offline HTML file, with its charts."""
-        return self._render("report_page")
+        return self._render("report_page", annotations=self.annotations)
 
     def _repr_html_(self) -> str:
-        return self._render("report_html")
+        return self._render("report_html", annotations=self.annotations)
 
     def to_json_value(self) -> Json:
         extras = {"timeline": self.timeline, "checks": self.checks, "notebook": self.notebook}
         return {**plain(self.report), **extras}
 
-    def _render(self, form: str) -> str:
+    def _render(self, form: str, **context: Any) -> str:
         from scoutbench.render import reports
 
-        draw = getattr(reports, form)
-        return str(draw(self.report, timeline=self.timeline, checks=self.checks, zone=self.zone))
+        context |= {"timeline": self.timeline, "checks": self.checks, "zone": self.zone}
+        return str(getattr(reports, form)(self.report, **context))
 
 
 @dataclass(frozen=True)
@@ -89,12 +93,14 @@ class Inbox:
         with self.workspace.store.read() as db:
             report = db.find(Report, report_id, "report")
             notebook = db.value("select notebook from runs where id = ?", report.run_id)
+            marks = saved_objects(db, "annotation") if report.charts else Listing()
             return Dossier(
                 report=report,
                 timeline=db.fetch(ReportEvent, "where report_id = ? order by number", report.id),
                 checks=db.fetch(Check, "where report_id = ? order by created_at, id", report.id),
                 notebook=str(self.workspace.root / notebook) if notebook else None,
                 zone=self.workspace.zone,
+                annotations=[Annotation.of(saved.body) for saved in marks],
             )
 
     def open(self, report_id: str) -> Dossier:
