@@ -87,6 +87,8 @@ class Store:
     def _connection(self) -> duckdb.DuckDBPyConnection:
         connection = duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
         connection.execute("set TimeZone = 'UTC'; set enable_progress_bar = false").fetchall()
+        # Searching for the best order of joins takes far longer than these small joins do.
+        connection.execute("set disabled_optimizers = 'join_order'").fetchall()
         if self.path is None:
             migrate(Db(connection))
             for name, rows in self._rows.items():
