@@ -2,9 +2,9 @@
 
 import json
 import re
-import time
 from collections.abc import Iterator
 from datetime import timedelta
+from time import monotonic, sleep
 from zoneinfo import ZoneInfo
 
 from scoutbench.delivery.destinations import Slack
@@ -67,11 +67,11 @@ class SlackSender:
             request |= {"thread_ts": thread, "reply_broadcast": state["posts"] == 0}
         if recipient in self._posted:
             ready = self._posted[recipient] + slack.seconds_between_posts
-            time.sleep(max(0, ready - time.monotonic()))
+            sleep(max(0, ready - monotonic()))
         try:
             answer = _call(slack, request)
         finally:
-            self._posted[recipient] = time.monotonic()
+            self._posted[recipient] = monotonic()
         return {
             "channel": answer.get("channel", state["channel"]),
             "thread": thread or answer.get("ts"),

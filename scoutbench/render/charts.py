@@ -1,6 +1,5 @@
 """Vega-Lite specs as inline SVG. A spec is untrusted: it may load nothing and link nowhere."""
 
-import json
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -10,7 +9,7 @@ from xml.etree import ElementTree
 
 from markupsafe import Markup
 
-from scoutbench.domain.records import Json, plain, stable_id
+from scoutbench.domain.records import Json, stable_id, to_json
 from scoutbench.errors import InvalidError
 from scoutbench.render import html
 from scoutbench.render.painter import Painter
@@ -27,7 +26,8 @@ _ATTRIBUTE = re.compile(
 _PAINTS = ("fill", "stroke", "clip-path", "stop-color")
 _LOCAL_PAINT = re.compile(r"url\(#([\w-]+)\)")
 _COLOUR = re.compile(r"#?\w+|(rgb|hsl)a?\([\d\s.,%]+\)")
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+# Characters that XML cannot hold, as JSON writes them. They make the converter crash.
+_NOT_XML = re.compile(r"\\u00[01][0-9a-f]|\\[bf]|[\ufffe\uffff\ud800-\udfff]|(\\.)")
 
 _painter = Painter()
 
@@ -44,7 +44,7 @@ def safe_spec(spec: Mapping[str, Any]) -> Json:
 
 def chart_svg(spec: Mapping[str, Any]) -> Markup:
     """Raises `InvalidError` for a spec that cannot be drawn."""
-    return _drawn(json.dumps(plain(safe_spec(spec))))
+    return _drawn(_NOT_XML.sub(r"\1", to_json(safe_spec(spec))))
 
 
 def chart_html(spec: Json, annotations: Iterable[Any] = ()) -> Markup:
@@ -82,7 +82,7 @@ def _drawn(spec: str) -> Markup:
     if len(svg) > MAX_SVG_BYTES:
         raise InvalidError("It has too many marks. Aggregate its data.")
     try:
-        root = ElementTree.fromstring(_NOT_XML.sub("", svg).encode(errors="replace"))
+        root = ElementTree.fromstring(svg.encode(errors="replace"))
     except ElementTree.ParseError as error:
         raise InvalidError(f"It does not give a valid drawing: {error}.") from None
     _clean(root, f"c{stable_id(spec)}-")

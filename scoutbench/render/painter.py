@@ -32,7 +32,7 @@ class Painter:
             except (OSError, ValueError):
                 self.close()
                 raise InvalidError(
-                    f"Drawing it ran out of memory or took over {self.timeout:g} seconds."
+                    f"Drawing it crashed or took over {self.timeout:g} seconds."
                 ) from None
             except BaseException:  # interrupted: the late answer must not pass for the next one
                 self.close()
@@ -66,7 +66,7 @@ class Painter:
 def _serve() -> None:
     import vl_convert
 
-    for line in sys.stdin:
+    for line in sys.stdin.buffer:
         timeout, spec = json.loads(line)
         # Unlike a timer thread, this fires while native code holds the interpreter.
         faulthandler.dump_traceback_later(timeout, exit=True)
