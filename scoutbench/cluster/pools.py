@@ -50,7 +50,7 @@ class Threads:
 
 @contextmanager
 def connect(address: str | None, root: Path, workers: int | None = None) -> Iterator[Pool]:
-    """The Dask cluster at `address`, whose workers must see the folder `root`; else this machine."""
+    """The Dask cluster at `address`, whose workers must see `root`; else this machine."""
     if address is None:
         pool: Pool = Threads(workers)
     else:

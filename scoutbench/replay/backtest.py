@@ -131,10 +131,9 @@ class Backtest:
         first, last = (format_time(replay.ticks[i].now, replay.zone) for i in (0, -1))
         skipped = f", {self.skipped:,} more skipped by a precheck" if self.skipped else ""
         cost = f" It cost ${self.cost_usd:,.2f}." if self.cost_usd else ""
-        return (
-            f"{', '.join(names) if len(names) <= 3 else f'{len(names)} scouts'}: "
-            f"{plural(len(self.runs), 'run')}{skipped}, {first} to {last} ({replay.zone.key}).{cost}"
-        )
+        who = ", ".join(names) if len(names) <= 3 else f"{len(names)} scouts"
+        runs = plural(len(self.runs), "run")
+        return f"{who}: {runs}{skipped}, {first} to {last} ({replay.zone.key}).{cost}"
 
     @property
     def caveats(self) -> list[str]:

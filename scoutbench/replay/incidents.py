@@ -86,7 +86,7 @@ class Incidents:
         with self.workspace.store.transaction() as db:
             if db.value("select id from reports where id = ? and rating = 'useful'", incident_id):
                 raise RefusedError(
-                    f"{incident_id} is a report that was rated useful. Rate it again to change that."
+                    f"{incident_id} is a report rated useful. Rate it again to change that."
                 )
             incident = db.find(Incident, incident_id, "incident")
             db.delete(incident)

@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from scoutbench.domain.clock import DurationLike, TimeLike, parse_duration
+from scoutbench.domain.config import kebab
 from scoutbench.domain.state import STATE_TABLES
-from scoutbench.errors import InvalidError
+from scoutbench.errors import InvalidError, NotFoundError
 from scoutbench.ledger.request import current_world
+from scoutbench.ledger.scouts import find_config
 from scoutbench.replay.backtest import Backtest
 from scoutbench.replay.incidents import known_incidents
 from scoutbench.replay.plan import Replay, Scout
@@ -19,6 +21,10 @@ from scoutbench.replay.sweep import Sweep, sweep
 from scoutbench.services.scouts import Scouts
 from scoutbench.skills import Skill, read_skill
 from scoutbench.workspace import Workspace
+
+if TYPE_CHECKING:
+    from scoutbench.domain.records import Listing
+    from scoutbench.replay.cases import CaseResult
 
 Named = str | Scout | Sequence[str | Scout] | None
 
@@ -119,6 +125,23 @@ class Backtests:
         how = _take(options, "sizes", "length", "windows")
         replay = self.plan(scout, start, end, **options)
         return sensitivity(replay, {"kind": "drop", **(plant or {})}, **how)
+
+    def test(self, *names: str, **options: Any) -> "Listing[CaseResult]":
+        """Run the cases of these scouts or patterns; by default, of every scout that has some."""
+        from scoutbench.replay.cases import CASES, run_cases
+
+        if not names:
+            saved = (config.name for config in Scouts(self.workspace).list())
+            names = tuple(n for n in saved if (self.workspace.skills / n / CASES).exists())
+        if not names:
+            raise NotFoundError(f"No scout has cases. Write a {CASES} beside a scout's SKILL.md.")
+        subjects = [self._saved_or_drafted(name) for name in names]
+        return run_cases(subjects, sections=self.workspace.settings.sections, **options)
+
+    def _saved_or_drafted(self, name: str) -> Scout:
+        with self.workspace.store.read() as db:
+            saved = find_config(db, name)
+        return self.scout(name) if saved else self.draft(name, kebab(name))
 
     def _choose(self, scouts: Named) -> list[Scout]:
         given = [scouts] if isinstance(scouts, str | Scout) else list(scouts or ())

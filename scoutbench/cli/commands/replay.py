@@ -35,9 +35,7 @@ def _replay_options(command: Command) -> Command:
         parameter_option,
         click.option("--budget-usd", type=float, help="The most that a model may cost."),
         click.option("--cluster", metavar="ADDRESS", help="Run on this Dask cluster."),
-        click.option(
-            "--workers", type=click.IntRange(1), help="Local cores to use; by default all."
-        ),
+        click.option("--workers", type=click.IntRange(1), help="Cores to use; by default all."),
         click.option("--html", "page", type=file, help="Also write the result, with its chart."),
         json_option,
     ]
@@ -134,6 +132,36 @@ def sensitivity(name: str, page: Path | None, as_json: bool, **options: Any) -> 
     levels = _table(rows, list(rows[0])) if rows else ""
     _present(result, as_json, page, lambda: _join(result.headline, levels, *result.caveats))
     fail_if(_fell_short([result.baseline, *result.backtests]))
+
+
+@cli.command("test")
+@click.argument("names", nargs=-1, metavar="[NAME_OR_FOLDER]...")
+@click.option(
+    "--keep",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Keep each case's workspace and executed notebook in this folder.",
+)
+@click.option("--budget-usd", type=float, help="The most that a model may cost.")
+@json_option
+def run_tests(names: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Run the fire and stay-quiet cases in scouts' cases.yaml. A folder needs no workspace."""
+    from scoutbench.replay.cases import run_cases
+
+    folders = [Path(name) for name in names if name in (".", "..") or Path(name).name != name]
+    named = [name for name in names if Path(name) not in folders]
+    results = run_cases(folders, **options) if folders else []
+    if named or not folders:
+        results += open_bench().backtests.test(*named, **options)
+    failed = [result for result in results if result.status == "failed"]
+    lines = [
+        f"{result.status:8}{result.scout}: {result.case}"
+        + (f"\n        {result.detail}" if result in failed else "")
+        + (f"\n        {result.notebook}" if result.notebook else "")
+        for result in results
+    ]
+    tally = f"{len(results) - len(failed)} passed, {len(failed)} failed."
+    show(results, as_json, _join("\n".join(lines), tally))
+    fail_if(bool(failed))
 
 
 @cli.group()
