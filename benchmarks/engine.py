@@ -2,6 +2,7 @@
 
     python benchmarks/engine.py [--rounds 5]
 
+Under papermill the notebook is a preview: it runs the same cells and commits nothing.
 The sides take turns, so that a busy machine slows them alike. Each figure is a median.
 """
 
@@ -128,12 +129,14 @@ def main():
         ("a tick with one run", "papermill.execute_notebook"),
         ("a slot on a reused worker", "papermill.execute_notebook"),
         ("scoutbench run", "papermill (command)"),
-        ("scoutbench signal", "python -c pass"),
     ):
         print(
             f"{name:26}{seconds[name] * 1000:7.1f} ms  {seconds[other] / seconds[name]:5.1f} times "
             f"the speed of {other} ({seconds[other] * 1000:.0f} ms)"
         )
+    signal, bare = seconds["scoutbench signal"], seconds["python -c pass"]
+    print(f"{'scoutbench signal':26}{signal * 1000:7.1f} ms  {signal / bare:5.1f} times", end=" ")
+    print(f"the time of python -c pass ({bare * 1000:.0f} ms)")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import asyncio
 import atexit
 import builtins
+import gc
 import getpass
 import os
 import random
@@ -12,6 +13,7 @@ import threading
 import traceback
 import warnings
 from contextlib import suppress
+from functools import cache
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -76,6 +78,8 @@ class Runner:
             if task.last:
                 atexit._run_exitfuncs()
             self._shell.forget()
+        if reusable:
+            _tidy()
         imported = shareable(modules) if len(sys.modules) > len(modules) else ()
         return ending._replace(reusable=reusable, imported=imported)
 
@@ -120,6 +124,22 @@ class Runner:
     def _send_text(self, name: str, text: str) -> None:
         text = text.encode(errors="replace").decode()
         self.line.send(Message("stream", json_packer({"name": name, "text": text})))
+
+
+def _tidy() -> None:
+    """Free what a job left outside its namespace."""
+    if duckdb := sys.modules.get("duckdb"):
+        # `duckdb.sql` opens a new database when it finds its own closed.
+        duckdb.set_default_connection(_closed_connection())
+    # Frames held in a cycle. A full collection would cost more than a light job.
+    gc.collect(1)
+
+
+@cache
+def _closed_connection() -> Any:
+    connection = sys.modules["duckdb"].connect()
+    connection.close()
+    return connection
 
 
 def _reseed() -> None:

@@ -1,5 +1,8 @@
 """An IPython shell that behaves as a kernel's does, without the kernel."""
 
+# IPython's methods, called here on subclasses of ours, carry no annotations.
+# mypy: allow-untyped-calls
+
 import ast
 import inspect
 import linecache
@@ -46,7 +49,7 @@ class _Hook(DisplayHook):
 
 
 class _Publisher(DisplayPublisher):
-    def publish(self, data: Bundle, metadata: Any = None, *_: Any, **options: Any) -> None:  # type: ignore[override]
+    def publish(self, data: Bundle, metadata: Any = None, *_: Any, **options: Any) -> None:
         self._validate_data(data, metadata)
         _shell().publish(
             "update_display_data" if options.get("update") else "display_data",
@@ -103,7 +106,8 @@ class Shell(InteractiveShell):
         """Run one cell, and return what it raised."""
         if self.watched:
             result = self.run_cell(source, store_history=True)
-            return result.error_before_exec or result.error_in_exec
+            raised: BaseException | None = result.error_before_exec or result.error_in_exec
+            return raised
         try:
             self._run_unseen(source)
         except BaseException as error:
@@ -121,6 +125,7 @@ class Shell(InteractiveShell):
     def forget(self) -> None:
         """Drop all that the cells made. Files that they left open are flushed by this."""
         assert self.history_manager is not None
+        assert isinstance(self.displayhook, _Hook)
         self.displayhook.forget()
         self.history_manager.reset(new_session=False)
         del self.history_manager.input_hist_parsed[1:], self.history_manager.input_hist_raw[1:]
@@ -170,7 +175,7 @@ class Shell(InteractiveShell):
 
     def init_display_formatter(self) -> None:
         self.display_formatter = _Formatter(parent=self)
-        self.configurables.append(self.display_formatter)
+        self.configurables.append(self.display_formatter)  # type: ignore[arg-type]
 
     def init_payload(self) -> None:
         super().init_payload()
@@ -208,10 +213,11 @@ def _compile(source: str, count: int, flags: int) -> _Compiled:
     """`flags` are the `__future__` imports of earlier cells, which carry on as in a kernel."""
     shell, name = _shell(), f"<cell {count}>"
     python = shell.transform_cell(source)
-    tree = shell.compile.ast_parse(python, filename=name)
+    compiler: Any = shell.compile  # its annotations take text only, though IPython gives it trees
+    tree = compiler.ast_parse(python, filename=name)
     shown = tree.body and not DisplayHook.semicolon_at_end_of_expression(python)
     closing = tree.body.pop() if shown and isinstance(tree.body[-1], ast.Expr) else None
-    with shell.compile.extra_flags(ast.PyCF_ALLOW_TOP_LEVEL_AWAIT):
-        body = shell.compile(tree, name, "exec")
-        last = closing and shell.compile(ast.Expression(closing.value), name, "eval")
-    return _Compiled(name, python.splitlines(keepends=True), body, last, shell.compile.flags)
+    with compiler.extra_flags(ast.PyCF_ALLOW_TOP_LEVEL_AWAIT):
+        body = compiler(tree, name, "exec")
+        last = closing and compiler(ast.Expression(closing.value), name, "eval")
+    return _Compiled(name, python.splitlines(keepends=True), body, last, compiler.flags)

@@ -43,8 +43,9 @@ def main(handle: int) -> None:
     with suppress(EOFError, ConnectionError):
         while True:
             if caller.poll(_REAP_SECONDS):
-                preload(caller.recv())
-                gc.freeze()
+                if wanted := caller.recv():
+                    preload(wanted)
+                    gc.freeze()
                 for connection in socket.recv_fds(control, 1, 1)[1]:
                     keepers.add(processes.fork(partial(keep, connection)))
                     os.close(connection)

@@ -16,7 +16,8 @@ from scoutbench.skills.notebook import new_notebook
 START_CHILDREN = """
 import os, pathlib, subprocess
 child = subprocess.Popen(["sleep", "600"])
-daemon = subprocess.check_output("sleep 600 >/dev/null & echo $!", shell=True, start_new_session=True)
+detach = "sleep 600 >/dev/null & echo $!"
+daemon = subprocess.check_output(detach, shell=True, start_new_session=True)
 pathlib.Path("draft").write_text(f"{os.getppid()} {os.getpid()} {child.pid} {int(daemon)}")
 os.rename("draft", "pids")
 """

@@ -24,7 +24,7 @@ TOUR = [
     "",
     "from IPython.display import *\ndisplay(Markdown('**a**'), JSON({'a': 1}), HTML('<b>b</b>'))",
     "display({'application/vnd.vegalite.v5+json': {'mark': 'bar'}}, raw=True, metadata={'a': 1})",
-    "class Picture:\n    _repr_png_ = lambda _: b'\\x89PNG'\n    __repr__ = lambda _: 'p'\nPicture()",
+    "class Png:\n    _repr_png_ = lambda _: b'\\x89PNG'\n    __repr__ = lambda _: 'p'\nPng()",
     "import polars as pl\npl.DataFrame({'a': [1.5, None]})",
     "handle = display('first', display_id=True)",
     "handle.update('second')",
@@ -121,7 +121,8 @@ def test_a_secret_reaches_neither_the_notebook_nor_the_error(tmp_path):
     secret = "hush<&>'\"hush"
     cells = [
         ("token = ''", "parameters"),
-        "import html, urllib.parse as url\nprint(token, html.escape(token), url.quote(token))\ntoken",
+        "import html, urllib.parse as url",
+        "print(token, html.escape(token), url.quote(token))\ntoken",
         "for letter in token: print(letter, end='', flush=True)",
         "raise ValueError(token)",
     ]

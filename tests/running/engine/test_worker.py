@@ -64,6 +64,11 @@ def test_work_left_running_cannot_reach_the_next_job(tmp_path, worker, cell):
     assert living([pid]) == []
 
 
+def test_tables_made_with_duckdb_itself_do_not_reach_the_next_job(tmp_path, worker):
+    cell = "import duckdb; duckdb.sql('create table made as select 1');"
+    assert [worker.execute(job(tmp_path, cell)).error for _ in range(3)] == [None] * 3
+
+
 def test_an_edited_helper_is_read_again(tmp_path, worker):
     for value in (1, 2):
         (tmp_path / "helper.py").write_text(f"value = {value}")
