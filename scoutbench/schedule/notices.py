@@ -8,17 +8,15 @@ from scoutbench.domain.config import Config
 from scoutbench.domain.effects import Recovery
 from scoutbench.domain.objects import Author
 from scoutbench.domain.records import Json
-from scoutbench.domain.reports import HARNESS, Finding, Problem
+from scoutbench.domain.reports import Finding, Problem
 from scoutbench.domain.runs import RunResult
 from scoutbench.ledger.filing import Filing
 from scoutbench.ledger.outbox import notify_owner
-from scoutbench.schedule.survey import NOTICE
+from scoutbench.schedule.survey import NOTICE, OPEN_NOTICES
 from scoutbench.store import Db
 from scoutbench.workspace import Workspace
 
 WARNING_LASTS = timedelta(days=7)
-
-_OPEN = f"where scout = '{HARNESS}' and starts_with(key, '{NOTICE}') and recovered_at is null"
 
 
 @dataclass(frozen=True)
@@ -67,7 +65,7 @@ class Notices:
     def outdated(self) -> list[Problem]:
         """Notices about scouts that the harness no longer holds or warns."""
         held = "select name from scouts where status in ('pending_pause', 'paused_by_system')"
-        return self.db.fetch(Problem, f"{_OPEN} and entity not in ({held})")
+        return self.db.fetch(Problem, f"where {OPEN_NOTICES} and entity not in ({held})")
 
     def withdraw(self, notices: list[Problem]) -> None:
         for notice in notices:
@@ -77,7 +75,7 @@ class Notices:
             Filing(self.db, self.author).recover(recovery)
 
     def _tell(self, config: Config, topic: str, *, evidence: list[str], **content: str) -> None:
-        self.withdraw(self.db.fetch(Problem, f"{_OPEN} and entity = ?", config.name))
+        self.withdraw(self.db.fetch(Problem, f"where {OPEN_NOTICES} and entity = ?", config.name))
         owner = [{"name": config.owner, "reason": "Owns the scout."}] if config.owner else []
         details: Json = {"evidence": [{"text": line} for line in evidence], **content}
         # A key of its own each time, so that dismissing one notice does not silence the next.

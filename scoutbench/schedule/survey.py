@@ -3,6 +3,7 @@
 An answer may be a false alarm: each step looks again, and more closely.
 """
 
+from collections import defaultdict
 from datetime import datetime
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from scoutbench.store import Store
 
 NOTICE = "posture:"
 """Starts the keys of the reports in which the harness tells an owner about a scout."""
+OPEN_NOTICES = f"scout = 'scoutbench' and starts_with(key, '{NOTICE}') and recovered_at is null"
 LEAST_FAILURES = 5
 
 UNREAD_LOADS = (
@@ -23,8 +25,8 @@ UNREAD_RECORDS = (
 
 
 class Survey(NamedTuple):
-    scouts: list[str]
-    in_flight: list[str]
+    scouts: set[str]
+    in_flight: set[str]
     slots: bool
     posture: bool
     intents: bool
@@ -36,30 +38,43 @@ class Survey(NamedTuple):
     open_work: bool
 
 
-_QUERY = f"""
-select
-    coalesce(list(name), []) as scouts,
-    coalesce(list(name) filter (running is not null), []) as in_flight,
-    count(*) filter (enabled and coalesce(next_slot <= $1, true) or planned_at > $1) > 0 as slots,
-    count(*) filter (enabled and (status != 'active' or failures >= {LEAST_FAILURES})) > 0
-        or list_has_any(
-            coalesce(list(name) filter (status in ('active', 'paused')), []),
-            (select coalesce(list(entity), []) from problems
-                where starts_with(key, '{NOTICE}') and recovered_at is null)
-        ) as posture,
-    exists(from intents) as intents,
-    exists(from reports where snoozed_until <= $1) as snoozes,
-    exists(
-        from checks where status in ('waiting', 'scheduled') and least(due_at, expires_at) <= $1
-    ) as checks,
-    exists(from workflows where ({UNREAD_LOADS}) or ({UNREAD_RECORDS})) as arrivals,
-    exists(from triggers where status = 'pending') as triggers,
-    exists(from outbox where status = 'pending') as messages,
-    exists(from work where status = 'running') as open_work
-from scouts join progress on name = scout
-"""
+_WORK = {
+    "intents": "intents",
+    "snoozes": "reports where snoozed_until <= $1",
+    "checks": "checks where status in ('waiting', 'scheduled') and least(due_at, expires_at) <= $1",
+    "arrivals": f"workflows where ({UNREAD_LOADS}) or ({UNREAD_RECORDS})",
+    "triggers": "triggers where status = 'pending'",
+    "messages": "outbox where status = 'pending'",
+    "open_work": "work where status = 'running'",
+}
+_SCOUTS = {
+    "scouts": "name from scouts",
+    "enabled": "name from scouts where enabled",
+    "held": "name from scouts where status in ('pending_pause', 'paused_by_system')",
+    "in_flight": "scout from progress where running is not null",
+    "due": "scout from progress where coalesce(next_slot <= $1 or planned_at > $1, true)",
+    "failing": f"scout from progress where failures >= {LEAST_FAILURES}",
+    "told": f"entity from problems where {OPEN_NOTICES}",
+}
+# As subqueries of one row, these take twenty times as long to plan.
+_QUERY = " union all ".join(
+    [
+        *(f"select '{key}' as key, {source}" for key, source in _SCOUTS.items()),
+        *(f"(select '{key}', '' from {source} limit 1)" for key, source in _WORK.items()),
+    ]
+)
 
 
 def survey(store: Store, now: datetime) -> Survey:
+    found: defaultdict[str, set[str]] = defaultdict(set)
     with store.read() as db:
-        return Survey(**db.rows(_QUERY, now)[0])
+        for row in db.rows(_QUERY, now):
+            found[row["key"]].add(row["name"])
+    enabled, held = found["enabled"], found["held"]
+    return Survey(
+        scouts=found["scouts"],
+        in_flight=found["in_flight"],
+        slots=bool(enabled & found["due"]),
+        posture=bool(enabled & (held | found["failing"]) or found["told"] - held),
+        **{key: bool(found[key]) for key in _WORK},
+    )

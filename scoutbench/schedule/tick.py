@@ -98,7 +98,7 @@ class Tick:
                 from scoutbench.ledger.objects import apply_intents
 
                 apply_intents(store, workspace.root)
-        for scout in needs.in_flight:
+        for scout in sorted(needs.in_flight):
             with self._step("aborted runs"):
                 from scoutbench.running.leases import abort_if_dead
 

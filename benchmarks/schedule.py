@@ -1,0 +1,127 @@
+"""What the scheduler costs: an idle tick, and one light run under `serve`.
+
+    python benchmarks/schedule.py [--past-runs 100000] [--scouts 20] [--repeat 10]
+
+The idle tick is a whole `scoutbench tick` process, against `python -c "import duckdb"`. The light
+run is timed from the start of its tick to its commit, against `papermill.execute_notebook` on the
+same notebook in a process that has imported papermill already.
+"""
+
+import argparse
+import logging
+import queue
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from statistics import median
+
+import papermill
+import polars as pl
+
+import scoutbench as sb
+from scoutbench.schedule.tick import Tick
+from scoutbench.skills import Skill
+from scoutbench.skills.notebook import dump_notebook, new_notebook
+
+START = datetime(2026, 3, 2, 12, tzinfo=UTC)
+CELLS = [
+    "import scoutbench as sb\nrun = sb.current_run()",
+    "count = run.sql('select count(*) from events where timestamp >= $since').item()",
+    "run.remember('pattern:light:count', str(count))",
+]
+
+
+def build(root: Path, scouts: int, past_runs: int) -> sb.Workbench:
+    """A fleet that has run once, with one hourly scout among daily ones."""
+    bench = sb.init(root, fleet=False, now=START)
+    times = [START + timedelta(minutes=minute) for minute in range(-5_000, 5_000)]
+    bench.load(pl.DataFrame({"timestamp": times, "event": "$pageview", "distinct_id": "u"}))
+    notebook = dump_notebook(new_notebook([("code", cell, []) for cell in CELLS]))
+    manifest = "---\nname: light\ndescription: Counts events.\n---\n"
+    skill = Skill.of("light", {"SKILL.md": manifest, "scout.ipynb": notebook})
+    bench.scouts.create("light", source=skill, settings={"run_interval_minutes": 60})
+    for number in range(scouts - 1):
+        settings = {"run_interval_minutes": 43_200}
+        bench.scouts.create(f"other-{number}", source=skill, settings=settings)
+    bench.tick()
+    with bench.workspace.store.transaction() as db:
+        db.execute(
+            "insert into runs select run.* replace (md5(n::varchar)[:12] as id, null as notebook, "
+            'run."now" - to_minutes(n + 1) as "now") from (from runs limit 1) run, range(?) t(n)',
+            past_runs,
+        )
+    return bench
+
+
+def timed(action) -> float:
+    started = time.perf_counter()
+    action()
+    return time.perf_counter() - started
+
+
+def idle_tick(root: Path, repeat: int) -> tuple[float, float]:
+    tick = [Path(sys.executable).with_name("scoutbench"), "-C", root, "--now", str(START), "tick"]
+    bare = [sys.executable, "-c", "import duckdb"]
+    pairs = [
+        [
+            timed(lambda c=c: subprocess.run(c, check=True, capture_output=True))
+            for c in (tick, bare)
+        ]
+        for _ in range(repeat)
+    ]
+    return median(pair[0] for pair in pairs), median(pair[1] for pair in pairs)
+
+
+def light_run(bench: sb.Workbench, repeat: int) -> tuple[float, float]:
+    """As `serve` does it: each tick in a thread of one long-lived process."""
+    to_commit, whole, commits = [], [], queue.Queue()
+    for hour in range(1, repeat + 1):
+        bench.workspace.clock.fixed = START + timedelta(hours=hour)
+        time.sleep(0.5)  # between real ticks, the engine has time to fork its next process
+        thread = threading.Thread(target=Tick(workspace=bench.workspace, on_run=commits.put).run)
+        started = time.perf_counter()
+        thread.start()
+        assert commits.get(timeout=120).status == "ok"
+        to_commit.append(time.perf_counter() - started)
+        thread.join()
+        whole.append(time.perf_counter() - started)
+    return median(to_commit), median(whole)
+
+
+def stock_papermill(root: Path, repeat: int) -> float:
+    folder = root / "skills" / "light"
+    logging.disable(logging.WARNING)
+
+    def execute() -> None:
+        paths = folder / "scout.ipynb", root / "stock.ipynb"
+        papermill.execute_notebook(*paths, kernel_name="python3", cwd=folder, progress_bar=False)
+
+    return median(timed(execute) for _ in range(repeat))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--past-runs", type=int, default=100_000)
+    parser.add_argument("--scouts", type=int, default=20)
+    parser.add_argument("--repeat", type=int, default=10)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        root = Path(folder)
+        bench = build(root, options.scouts, options.past_runs)
+        tick, bare = idle_tick(root, options.repeat)
+        run, whole = light_run(bench, options.repeat)
+        stock = stock_papermill(root, max(1, options.repeat // 3))
+    print(f"{options.scouts} scouts, {options.past_runs:,} past runs; medians")
+    print(
+        f"idle tick {tick:.3f} s, import duckdb {bare:.3f} s: {tick / bare:.1f}x its time (max 3)"
+    )
+    print(f"light run {run:.3f} s, papermill {stock:.2f} s: {stock / run:.1f}x faster (min 10)")
+    print(f"its whole tick {whole:.3f} s: {stock / whole:.1f}x faster")
+
+
+if __name__ == "__main__":
+    main()
