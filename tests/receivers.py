@@ -2,6 +2,7 @@
 
 import json
 import threading
+from base64 import b64encode
 from collections import deque
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -12,8 +13,8 @@ from slack_sdk.models.blocks import Block
 from scoutbench.settings import FILE_NAME
 from scoutbench.workbench import open as open_bench
 
-TOKEN = "xoxb-loopback-token"
-SECRET = "whsec_bG9vcGJhY2stc2lnbmluZy1zZWNyZXQtMzItYnl0ZXM="
+TOKEN = "loopback-token"
+SECRET = f"whsec_{b64encode(bytes(range(32))).decode()}"
 
 
 @dataclass

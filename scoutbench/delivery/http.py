@@ -16,7 +16,7 @@ TIMEOUT_SECONDS = 15.0
 MAX_ANSWER_BYTES = 1_000_000
 MAX_RETRY_AFTER = timedelta(days=1)
 _THROTTLED = timedelta(minutes=1)
-_FINAL = (410, 413)
+_FINAL, _OVERLOADED = (410, 413), (429, 502, 504)
 
 
 def post(url: str, body: bytes, headers: dict[str, str]) -> tuple[bytes, timedelta | None]:
@@ -41,7 +41,7 @@ def post(url: str, body: bytes, headers: dict[str, str]) -> tuple[bytes, timedel
     raise DeliveryError(
         f"The receiver answered HTTP {status}.{advice}",
         final=status in _FINAL,
-        retry_after=_THROTTLED if status == 429 and wait is None else wait,
+        retry_after=_THROTTLED if status in _OVERLOADED and wait is None else wait,
     )
 
 

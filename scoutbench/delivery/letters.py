@@ -18,7 +18,7 @@ MAX_LINE = 500
 # Chat services find mentions and addresses in any text. An invisible joiner breaks the pattern.
 _JOINER = "\u2060"
 _LIVE = re.compile(
-    rf"@(?![\s{_JOINER}])|<(?=[!#])|:(?=//)|\bwww(?=\.)|\](?=\()|\bmailto(?=:)", re.IGNORECASE
+    rf"@(?![\s{_JOINER}])|<(?=[!#])|:(?=//)|www(?=\.)|\](?=\()|mailto(?=:)", re.IGNORECASE
 )
 
 

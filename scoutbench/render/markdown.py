@@ -12,6 +12,8 @@ from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode as Node
 from markupsafe import Markup
 
+MAX_NESTING = 20
+
 _MARKUP = re.compile(
     r"""[\\`*\[\]|~]
     | <(?!\s)
@@ -169,8 +171,11 @@ def _parse(source: str) -> list[Token]:
 
 def _disarmed(inline: list[Token]) -> list[Token]:
     """Images become their own source, and a link with a label is followed by its host."""
-    tokens, hosts = [], []
+    tokens, hosts, depth = [], [], 0
     for token in inline:
+        depth += token.nesting
+        if token.nesting and max(depth, depth - token.nesting) > MAX_NESTING:
+            continue  # a long run of asterisks would nest deeper than Python can recurse
         if token.type == "image":
             token = Token("text", "", 0, content=f"![{token.content}]({token.attrs.get('src')})")
         tokens.append(token)

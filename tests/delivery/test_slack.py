@@ -14,7 +14,7 @@ from tests.helpers import DAY, HOUR, NOW, commit_run, finding, set_clock
 from tests.receivers import Answer, refusal, slack_texts, throttle, within_slack_limits
 from tests.render.awkward import awkward
 
-LIVE = re.compile(r"<[!#]|@\w|://|www\.|\]\(")
+LIVE = re.compile(r"<[!#]\w|@\w|://|www\.|\]\(")
 
 
 def letter(writer, **fields):

@@ -105,9 +105,13 @@ def test_a_summary_can_load_nothing_and_swallow_nothing(summary):
 def test_a_summary_keeps_its_formatting():
     summary = "## Where\n\n**472** in `a<b`\n\n1. one\n2. *two*\n\n> said\n\n```sql\nselect 1\n```"
     assert safe_markdown(summary) == summary
-    assert {"h3", "strong", "code", "ol", "em", "blockquote"} < set(
-        Page(markdown_html(summary)).tags
-    )
+    tags = set(Page(markdown_html(summary)).tags)
+    assert {"h3", "strong", "code", "ol", "em", "blockquote"} < tags
+
+
+@pytest.mark.parametrize("summary", ["*" * 9000 + "deep" + "*" * 9000, "> - " * 4000 + "deep"])
+def test_a_summary_may_nest_as_deep_as_it_likes(summary):
+    assert len(safe_markdown(f"Before.\n\n{summary}")) < 1000
 
 
 def test_a_link_shows_where_it_leads():
