@@ -10,6 +10,9 @@ LOAD_COLUMN = "_load"
 ARRIVED_COLUMN = "_arrived"
 """Hidden TIMESTAMPTZ column of tables loaded with an arrival time."""
 
+MAX_LISTED_KEYS = 10_000
+"""A table lists at most this many properties. The types of the rest are found on demand."""
+
 EVENT_COLUMNS = ("uuid", "timestamp", "event", "distinct_id", "properties")
 
 
@@ -50,6 +53,8 @@ class Table:
     """For a table that a source fills: when the source last synced without an error."""
     stale_after: timedelta | None = None
     """How long after `synced_at` the sync counts as lagging."""
+    loaded_at: tuple[datetime, ...] = ()
+    """When its latest loads added rows, oldest first."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from scoutbench.domain.records import Json, Record
 from scoutbench.store import Db
 from scoutbench.tables.catalog import Catalog, DataFile, Table
+
+RECENT_LOADS = 12
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +26,8 @@ class StoredTable(Record):
     has_arrival: bool = False
     updated: bool = False
     home: Json | None = None
+    source: str | None = None
+    """The source that it is read from in place. Nothing can be loaded into such a table."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +44,12 @@ class StoredFile(Record):
     last: datetime | None
     load: int
     columns: dict[str, str]
-    promoted: dict[str, str]
+    promoted: dict[str, str] = field(default_factory=dict)
+    fields: list[str] = field(default_factory=list)
+    """The columns of the input that its rows came from. Only these tell its rows from others."""
+    constants: dict[str, str | None] = field(default_factory=dict)
+    stamp: str | None = None
+    """For a file read in place: its size and time of change when it was listed."""
     retired_at: datetime | None = None
     """When it left the table. It stays on disk a while, for queries that are still running."""
 
@@ -57,23 +66,48 @@ class Load(Record):
     skipped: int
 
 
+@dataclass(frozen=True, kw_only=True)
+class SourceState(Record):
+    TABLE = "source_states"
+    IDENTITY = ("name",)
+
+    name: str
+    table_name: str
+    settings: str = ""
+    """A digest of the settings that `position` was reached under."""
+    stale_seconds: float | None = None
+    tried_at: datetime | None = None
+    synced_at: datetime | None = None
+    error: str | None = None
+    position: Json = field(default_factory=dict)
+    """Where the next sync starts."""
+
+
 def read_catalog(db: Db, data_dir: Path) -> Catalog:
     files = defaultdict(list)
     for file in db.fetch(StoredFile, "where retired_at is null order by first, load, path"):
         files[file.table_name].append(file)
-    tables = {
-        table.name: Table(
+    # Of a table's sources, the one that is first to lag decides.
+    lagging = "where stale_seconds is not null order by epoch(synced_at) + stale_seconds desc"
+    sources = {state.table_name: state for state in db.fetch(SourceState, lagging)}
+    recent = f"select table_name, max(created_at, {RECENT_LOADS}) as times from loads "
+    loads = {r["table_name"]: r["times"] for r in db.rows(recent + "where added > 0 group by 1")}
+    tables = {}
+    for table in db.fetch(StoredTable, "order by name"):
+        source = sources.get(table.name)
+        tables[table.name] = Table(
             name=table.name,
             time=table.time,
             columns=table.columns,
-            files=tuple(_data_file(file, table, data_dir) for file in files[table.name]),
+            files=tuple(data_file(file, table, data_dir) for file in files[table.name]),
             properties=table.properties,
             has_arrival=table.has_arrival,
             updated=table.updated,
             home=table.home,
+            synced_at=source.synced_at if source else None,
+            stale_after=timedelta(seconds=source.stale_seconds or 0) if source else None,
+            loaded_at=tuple(sorted(loads.get(table.name, ()))),
         )
-        for table in db.fetch(StoredTable, "order by name")
-    }
     views = db.rows("select name, body from objects where kind = 'view' order by name")
     return Catalog(
         tables=tables,
@@ -91,7 +125,7 @@ def live_files(db: Db, table: str) -> list[StoredFile]:
     return db.fetch(StoredFile, clause, table)
 
 
-def _data_file(file: StoredFile, table: StoredTable, data_dir: Path) -> DataFile:
+def data_file(file: StoredFile, table: StoredTable, data_dir: Path) -> DataFile:
     return DataFile(
         path=str(data_dir / file.path),
         rows=file.rows,
@@ -105,4 +139,5 @@ def _data_file(file: StoredFile, table: StoredTable, data_dir: Path) -> DataFile
             for key, column in file.promoted.items()
             if file.columns[column] == table.properties.get(key)
         },
+        constants=file.constants,
     )

@@ -6,7 +6,8 @@ create table data_tables (
     mapping json not null,
     has_arrival boolean not null,
     updated boolean not null,
-    home json
+    home json,
+    source varchar
 );
 
 create table data_files (
@@ -19,6 +20,9 @@ create table data_files (
     load bigint not null,
     columns json not null,
     promoted json not null,
+    fields json not null,
+    constants json not null,
+    stamp varchar,
     retired_at timestamptz
 );
 
@@ -33,6 +37,9 @@ create table loads (
 
 create table source_states (
     name varchar not null,
+    table_name varchar not null,
+    settings varchar not null,
+    stale_seconds double,
     tried_at timestamptz,
     synced_at timestamptz,
     error varchar,

@@ -1,0 +1,163 @@
+"""CSV and its relatives, as people save them."""
+
+import csv
+import itertools
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from scoutbench.errors import InvalidError
+from scoutbench.tables.loading.exports import SNOWPLOW_COLUMNS
+from scoutbench.tables.loading.options import Options
+from scoutbench.tables.loading.raw import MAX_ROW_BYTES, BadRow, Raw, column_names
+from scoutbench.tables.loading.scratch import Scratch, path_literal
+from scoutbench.tables.sql.quoting import literal, quote_name
+
+_DELIMITERS = ",;\t|"
+_HEAD_ROWS = 60
+_REASONS = {
+    "MISSING COLUMNS": "it has fewer cells than the header's {width}",
+    "TOO MANY COLUMNS": "it has more cells than the header's {width}",
+    "UNQUOTED VALUE": "a quote is not closed, or has text after it",
+    "LINE SIZE OVER MAXIMUM": f"it is longer than the limit of {MAX_ROW_BYTES // 2**20} MiB",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Layout:
+    delimiter: str
+    header: list[str]
+    skip: int
+    """The lines before the first row of data."""
+    quote: str = '"'
+
+
+def read_delimited(scratch: Scratch, path: Path, name: str, options: Options) -> Raw:
+    """`path` is UTF-8 with Unix line ends."""
+    layout = _layout(path, name, options)
+    names = column_names([_tidy(cell) for cell in layout.header], name)
+    rejects = scratch.name()
+    types = ", ".join(f"c{index}: 'VARCHAR'" for index in range(len(names)))
+    cells = ", ".join(f"{_trimmed(f'c{i}')} as {quote_name(n)}" for i, n in enumerate(names))
+    staged = scratch.stage(
+        f"select {cells} from read_csv({path_literal(path)}, columns = {{{types}}}, "
+        f"auto_detect = false, header = false, skip = {layout.skip}, new_line = '\\n', "
+        f"delim = {literal(layout.delimiter)}, quote = '{layout.quote}', "
+        f"escape = '{layout.quote}', max_line_size = {MAX_ROW_BYTES}, "
+        f"buffer_size = {MAX_ROW_BYTES}, hive_partitioning = false, "
+        f"rejects_table = '{rejects}', rejects_scan = '{rejects}_scan')"
+    )
+    refused = scratch.run(
+        "select line_byte_position, min(error_type::varchar), any_value(csv_line) "
+        f"from {rejects} group by 1 order by 1"
+    )
+    # DuckDB counts records, and a record may span lines or follow empty ones.
+    starts = (at - 1 + len(text) - len(text.lstrip("\n")) for at, _, text in refused)
+    lines = list(_lines_at(path, starts))
+    rejected = [
+        BadRow(
+            f"{name}, line {line}",
+            _REASONS.get(kind, kind.lower()).format(width=len(names)),
+            text.strip("\n"),
+        )
+        for line, (_, kind, text) in zip(lines, refused, strict=True)
+        if text.replace(layout.delimiter, "").strip()
+    ]
+    return Raw(
+        name=name,
+        path=staged,
+        columns=dict.fromkeys(names, "VARCHAR"),
+        form="text",
+        delimiter=layout.delimiter,
+        lines=partial(_row_lines, path, layout, set(lines)),
+        rejected=rejected,
+    )
+
+
+def _trimmed(column: str) -> str:
+    padded = f"starts_with({column}, ' ') or ends_with({column}, ' ')"
+    return f"case when {padded} then nullif(trim({column}), '') else {column} end"
+
+
+def _tidy(header: str) -> str:
+    """Letter case in a header is typography, except where it joins words, as in `userId`."""
+    name = " ".join(unicodedata.normalize("NFC", header).split())
+    return name if re.search(r"[a-z][A-Z]|^\$", name) else name.lower()
+
+
+def _records(path: Path, delimiter: str, skip: int) -> Iterator[tuple[int, int, list[str]]]:
+    """Each record's first line, last line and cells."""
+    csv.field_size_limit(MAX_ROW_BYTES)
+    with path.open(encoding="utf-8", newline="\n") as file:
+        lines = itertools.islice(file, skip, None)
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        last = skip
+        for cells in reader:
+            first, last = last + 1, skip + reader.line_num
+            yield first, last, cells
+
+
+def _layout(path: Path, name: str, options: Options) -> _Layout:
+    with path.open(encoding="utf-8") as file:
+        opening = file.readline(MAX_ROW_BYTES)
+    if opening.count("\t") == len(SNOWPLOW_COLUMNS) - 1 and "collector_tstamp" not in opening:
+        return _Layout(delimiter="\t", header=SNOWPLOW_COLUMNS, skip=0, quote="")
+    declared = re.fullmatch(r'"?sep=(.)"?\n', opening, re.IGNORECASE)  # Excel's hint
+    skip = options.skip or int(bool(declared))
+    given = (options.delimiter or (declared[1] if declared else "")).replace("\\t", "\t")
+    if len(given) > 1:
+        raise InvalidError(f"The delimiter must be one character, not {given!r}.")
+    try:
+        found = [_with_delimiter(path, mark, skip, options) for mark in given or _DELIMITERS]
+    except csv.Error:
+        raise InvalidError(
+            f"{name} has a cell over {MAX_ROW_BYTES // 2**20} MiB. Look for a quote left open."
+        ) from None
+    return max(found, key=lambda scored: scored[0])[1]
+
+
+def _with_delimiter(
+    path: Path, delimiter: str, skip: int, options: Options
+) -> tuple[tuple[float, int], _Layout]:
+    """The layout that this delimiter gives, and how much it looks like a table."""
+    filled = (r for r in _records(path, delimiter, skip) if any(cell.strip() for cell in r[2]))
+    head = list(itertools.islice(filled, _HEAD_ROWS))
+    if not head:
+        return (0, 0), _Layout(delimiter=delimiter, header=[""], skip=skip)
+    start = 0 if options.skip is not None else _header_index([cells for *_, cells in head])
+    _, last, header = head[start]
+    agreeing = sum(len(cells) == len(header) for *_, cells in head[start:])
+    score = agreeing if len(header) > 1 else 0.5
+    return (score, len(header)), _Layout(delimiter=delimiter, header=header, skip=last)
+
+
+def _header_index(rows: list[list[str]]) -> int:
+    """Titles are narrower than the table, or are padded with empty cells."""
+    widths = Counter(map(len, rows))
+    usual = max(widths, key=lambda width: (widths[width], width))
+    counts = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    fullest = max(n for n, row in zip(counts, rows, strict=True) if len(row) == usual)
+    for index, row in enumerate(rows):
+        if len(row) == usual and 2 * counts[index] > fullest and not row[0].startswith("# "):
+            # A wide row above it is the header of a table whose rows are broken, not a title.
+            return next((i for i in range(index) if counts[i] > max(2, fullest / 2)), index)
+    return 0
+
+
+def _lines_at(path: Path, offsets: Iterable[int]) -> Iterator[int]:
+    with path.open("rb") as file:
+        line, end = 1, len(file.readline())
+        for offset in offsets:
+            while end <= offset and (text := file.readline()):
+                line, end = line + 1, end + len(text)
+            yield line
+
+
+def _row_lines(path: Path, layout: _Layout, rejected: Collection[int]) -> Iterator[int]:
+    for line, _, cells in _records(path, layout.delimiter, layout.skip):
+        if (cells or len(layout.header) == 1) and line not in rejected:
+            yield line
