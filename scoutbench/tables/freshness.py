@@ -194,7 +194,7 @@ class Pulse:
 
     def _between_loads(self) -> int:
         """A table that is loaded every night is a day behind every evening."""
-        past = [at for at in getattr(self.table, "loaded_at", ()) if at <= self.reader.now]
+        past = [at for at in self.table.loaded_at if at <= self.reader.now]
         gaps = [micros(later - earlier) for earlier, later in pairwise(past)]
         gaps = [gap for gap in gaps if gap > SLACK // 2]  # one batch may be several loads
         return int(median(gaps)) if len(gaps) >= 2 and not self.reader.snapshot.replay else 0

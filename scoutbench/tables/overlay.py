@@ -9,6 +9,7 @@ from scoutbench.domain.records import stable_id, to_json
 from scoutbench.errors import InvalidError, suggest
 from scoutbench.tables.catalog import Table
 from scoutbench.tables.sql import literal, quote_name
+from scoutbench.tables.sql.parts import JSON_TYPES, common_type
 
 Kind = Literal["drop", "spike", "outage", "new_value"]
 
@@ -87,9 +88,8 @@ class Plant:
 
     def property_types(self, table: Table) -> dict[str, str]:
         """The types of the properties that only this plant brings."""
-        types = {bool: "BOOLEAN", int: "BIGINT", float: "DOUBLE", str: "VARCHAR"}
         return {
-            key: types.get(type(value), "JSON")
+            key: common_type([JSON_TYPES.get(type(value))]) or "JSON"
             for key, value in self.values.items()
             if key not in table.columns and key not in table.properties
         }

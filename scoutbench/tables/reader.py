@@ -27,7 +27,7 @@ from scoutbench.tables.series.drivers import Window, drivers
 from scoutbench.tables.series.grid import Series, series
 from scoutbench.tables.series.question import Dimensions, Question
 from scoutbench.tables.sql import check_expression, quote_name
-from scoutbench.tables.sql.engine import GUARDED_SECONDS, Engine
+from scoutbench.tables.sql.engine import GUARDED_SECONDS
 from scoutbench.tables.sql.records import RecordEvents
 from scoutbench.tables.sql.results import explain, to_frame
 from scoutbench.tables.sql.rewrite import Names, rewrite, rewrite_expression, shape_of
@@ -209,12 +209,11 @@ class Reader:
         values, snapshot = self._bind(template, params)
         tables = [snapshot.tables[scan.table] for scan in template.scans]
         self.tables_read.update(template.tables)
-        engine = Engine(
-            zone=snapshot.zone,
+        engine = snapshot.engine(
+            tables,
             folders=snapshot.folders if guarded else None,
             capped=guarded and within is None,
             timeout=GUARDED_SECONDS if guarded and timeout is None else timeout,
-            databases=snapshot.databases(tables),
         )
         statement = Statement(
             template=template, snapshot=snapshot, engine=engine, params=values, within=within

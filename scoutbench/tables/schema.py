@@ -14,6 +14,7 @@ from scoutbench.domain.records import Listing, to_json
 from scoutbench.errors import NotFoundError, suggest
 from scoutbench.tables.catalog import Table
 from scoutbench.tables.sql import literal, quote_name
+from scoutbench.tables.sql.parts import JSON_TYPES, common_type
 from scoutbench.tables.sql.rewrite import shape_of
 from scoutbench.tables.sql.spelling import property_name
 
@@ -105,7 +106,8 @@ def fields(table: Table, rows: pl.DataFrame) -> Listing[Field]:
             if key and value is not None:
                 values[key].append(value)
     for key in sorted(values, key=lambda key: (-len(values[key]), key)):
-        kind = table.properties.get(key, "JSON")
+        seen = common_type(JSON_TYPES[type(value)] for value in values[key])
+        kind = table.properties.get(key) or seen or "JSON"
         found.append(_field(property_name(key), kind, values[key], len(rows)))
     return found
 

@@ -103,7 +103,7 @@ def series(
         edges = edges[np.searchsorted(edges, began, side="right") - 1 :]
 
     judged = parse_time(closed_before, reader.zone) if closed_before else None
-    new = _new(reader, totals, edges, judged, delay)
+    new = _new(reader, question, totals, edges, judged, delay)
     result = Series(_grid(reader, question, totals, edges, new, top))
     result.closed_until = moment(edges[-1]) if len(edges) > 1 else None
     result.dimensions = tuple(question.names)
@@ -143,14 +143,19 @@ def _span(history: DurationLike | int | None, buckets: Buckets) -> int:
 
 
 def _new(
-    reader: "Reader", totals: Totals, edges: Ints, judged: datetime | None, delay: timedelta
+    reader: "Reader",
+    question: Question,
+    totals: Totals,
+    edges: Ints,
+    judged: datetime | None,
+    delay: timedelta,
 ) -> np.ndarray:
     """For each bucket, whether it has closed or gained rows since the last complete run."""
     snapshot = reader.snapshot
     judged = judged or (snapshot.since and snapshot.since - delay)
     new = edges[1:] > micros(judged) if judged else np.ones(len(edges) - 1, bool)
-    if snapshot.last_stamp is not None:
-        gained = totals.buckets[totals.ints("stamp") > snapshot.last_stamp]
+    if (seen := snapshot.last_stamp(snapshot.table(question.table))) is not None:
+        gained = totals.buckets[totals.ints("stamp") > seen]
         new[np.searchsorted(edges, gained)] = True
     return new
 

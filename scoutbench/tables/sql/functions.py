@@ -59,4 +59,12 @@ def _translate_call(node: Node) -> None:
     if form := _CALLS.get((name, len(given))):
         tree.replace(node, tree.fill(form, *given))
     else:
-        hogql.translate_call(node)
+        hogql.translate_call(node, _expand)
+
+
+def _expand(form: str, *arguments: Node) -> Node:
+    root = tree.parse_expression(form)
+    for node in reversed(tree.walk(root)):
+        if node.get("class") == "FUNCTION":
+            _translate_call(node)
+    return tree.substitute(root, *arguments)

@@ -7,6 +7,9 @@ from scoutbench.tables.catalog import ARRIVED_COLUMN, LOAD_COLUMN, DataFile, Tab
 from scoutbench.tables.sql.quoting import literal, quote_name
 from scoutbench.tables.sql.template import Path
 
+JSON_TYPES = {bool: "BOOLEAN", int: "BIGINT", float: "DOUBLE", str: "VARCHAR"}
+JSON_TYPES |= {dict: "OBJECT", list: "ARRAY", type(None): "NULL"}
+
 UNTYPED_NULL = 'cast(NULL as "null")'
 """Compares with and adds to anything, and unlike a bare NULL may be grouped and sorted by."""
 
@@ -22,6 +25,7 @@ class Part:
     promoted: dict[str, str] = field(default_factory=dict)
     constants: dict[str, str | None] = field(default_factory=dict)
     load: int = 0
+    arrival: str = ARRIVED_COLUMN
     position: str = "0"
     """An expression for a row's number within its file."""
 
@@ -48,9 +52,9 @@ class Part:
 
     @property
     def arrived(self) -> str:
-        if ARRIVED_COLUMN not in self.columns:
+        if self.arrival not in self.columns:
             return self.clock
-        return f"coalesce(stored.{ARRIVED_COLUMN}, {self.clock})"
+        return f"coalesce(stored.{quote_name(self.arrival)}::timestamptz, {self.clock})"
 
     @property
     def loaded(self) -> str:

@@ -9,13 +9,11 @@ import pyarrow as pa
 from scoutbench.domain.records import to_json
 from scoutbench.domain.state import RECORD_EVENT
 from scoutbench.tables.catalog import EVENT_COLUMNS, Table
+from scoutbench.tables.sql.parts import JSON_TYPES
 from scoutbench.tables.sql.quoting import quote_name
 from scoutbench.tables.sql.template import Path
 
 RECORDS_FRAME = "__sb_records"
-
-_JSON_TYPES = {bool: "BOOLEAN", int: "BIGINT", float: "DOUBLE", str: "VARCHAR"}
-_JSON_TYPES |= {dict: "OBJECT", list: "ARRAY", type(None): "NULL"}
 
 
 class RecordEvents:
@@ -51,4 +49,4 @@ class RecordEvents:
                 if isinstance(value, list):
                     value = {str(place): item for place, item in enumerate(value)}
                 value = value.get(key) if isinstance(value, dict) else None
-            yield _JSON_TYPES[type(value)]
+            yield JSON_TYPES[type(value)]

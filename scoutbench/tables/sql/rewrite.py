@@ -25,7 +25,6 @@ _OPERATORS = {
     "COMPARE_EQUAL": "=",
 }
 _MIRROR = str.maketrans("<>", "><")
-_VOLATILE = {"random", "uuid", "uuidv4", "uuidv7", "gen_random_uuid"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,12 +109,12 @@ class _Rewrite:
         return Template(
             sql=text,
             holes=tuple(self.holes),
-            parameters=frozenset(_parameters(query)),
+            parameters=frozenset(tree.parameters(query)),
             state=frozenset(self.state_read),
             texts=frozenset(filter(None, (tree.constant(node, "STRING") for node in nodes))),
             separable=not any(
                 node.get("class") in ("WINDOW", "SUBQUERY")
-                or node.get("function_name") in _VOLATILE
+                or node.get("function_name") in tree.VOLATILE
                 for node in nodes
             ),
         )
@@ -187,7 +186,9 @@ class _Rewrite:
                     column.scan.from_since = True
                     continue
                 [text] = tree.unparse_expressions([bound])
-                column.scan.parameters |= _parameters(bound)
+                if floored:  # in the hour that comes twice, DuckDB floors to the later one
+                    text = f"({text})::timestamptz - interval 1 hour"
+                column.scan.parameters |= tree.parameters(bound)
                 if "<" not in operator:
                     column.scan.lower.append(text)
                 if ">" not in operator:
@@ -276,10 +277,6 @@ def _clock(name: str) -> Node:
     return tree.column(hole_name(("now", "since").index(name)))
 
 
-def _parameters(root: Node) -> set[str]:
-    return {node["identifier"] for node in tree.walk(root) if node.get("class") == "PARAMETER"}
-
-
 def _is_since(node: Node) -> bool:
     return node.get("column_names") == _clock("since")["column_names"]
 
@@ -288,7 +285,7 @@ def _is_constant(expression: Node) -> bool:
     return not any(
         (tree.is_column(node) and not is_hole(node["column_names"][0]))
         or node.get("class") in ("SUBQUERY", "STAR", "POSITIONAL_REFERENCE")
-        or node.get("function_name") in _VOLATILE
+        or node.get("function_name") in tree.VOLATILE
         for node in tree.walk(expression)
     )
 

@@ -1,15 +1,15 @@
 """The tables as one reader sees them: up to its clock, with its late rows and its overlay."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from scoutbench.errors import InvalidError, NotFoundError, suggest
+from scoutbench.errors import InvalidError, NotFoundError, QueryError, suggest
 from scoutbench.tables.catalog import ARRIVED_COLUMN, EVENT_COLUMNS, Catalog, DataFile, Table
 from scoutbench.tables.overlay import Plant
 from scoutbench.tables.sql.engine import Engine
@@ -23,6 +23,11 @@ _NO_EVENTS = Table(
     columns=dict.fromkeys(EVENT_COLUMNS, "VARCHAR")
     | {"timestamp": "TIMESTAMP WITH TIME ZONE", "properties": "JSON"},
 )
+
+REMOTE_LATENESS = timedelta(days=30)
+"""How far back a server is searched for late rows, so that the cost does not follow its history."""
+
+_CAST_REMOTELY = ("VARCHAR", "TIMESTAMP WITH TIME ZONE", "DATE")
 
 # Files never change, so what was learnt about one holds for every reader.
 _FILE_FACTS: Memo[Any] = Memo(100_000)
@@ -88,40 +93,60 @@ class Snapshot:
 
     def parts(self, table: Table, files: list[DataFile], keys: Iterable[str] = ()) -> list[Part]:
         """Where to read `files` from. There is always a part, so that a query binds."""
-        if table.home and table.home["kind"] == "duckdb":
-            relation = ".".join(map(quote_name, table.home["relation"].split(".")))
+        if not table.home:
+            nothing = Part(table=table, source="(select 1 where false)", columns={})
+            return file_parts(table, files, keys) or [nothing]
+        relation = ".".join(map(quote_name, table.home["relation"].split(".")))
+        if not is_remote(table):
             source = f"{self._alias(table)}.{relation}"
             return [Part(table=table, source=source, columns=dict.fromkeys(table.columns, ""))]
-        nothing = Part(table=table, source="(select 1 where false)", columns={})
-        return file_parts(table, files, keys) or [nothing]
+        # Casts bring enums, UUIDs and zones to our types. On numbers they would only hide an index.
+        columns = {n: "" if t in _CAST_REMOTELY else t for n, t in table.columns.items()}
+        arrival = table.home.get("arrived") or ARRIVED_COLUMN
+        return [Part(table=table, source=relation, columns=columns, arrival=arrival)]
 
-    def databases(self, tables: Iterable[Table]) -> dict[str, str]:
-        """The DuckDB files that these tables live in, by the names that their parts use."""
-        return {self._alias(t): t.home["path"] for t in tables if t.home and not is_remote(t)}
+    def engine(self, tables: Sequence[Table] = (), **limits: Any) -> Engine:
+        """What can run a query on all of `tables`."""
+        homes = [table.home for table in tables if table.home and is_remote(table)]
+        if not homes:
+            databases = {self._alias(table): table.home["path"] for table in tables if table.home}
+            return Engine(zone=self.zone, databases=databases, **limits)
+        if len(homes) < len(tables) or len({(h["url"], h.get("user")) for h in homes}) > 1:
+            names = ", ".join(sorted({table.name for table in tables}))
+            raise QueryError(
+                f"{names} are not all on one ClickHouse server, so no query can read them "
+                "together. Query each, and join the frames."
+            )
+        from scoutbench.tables.sql.clickhouse import ClickHouse
+
+        return ClickHouse(zone=self.zone, home=homes[0], **limits)
+
+    def by_arrival(self, table: Table) -> bool:
+        """Whether its rows become visible at their arrival time, and not with a load."""
+        return self.replay or is_remote(table)
 
     def visible(self, part: Part) -> list[str]:
         """The conditions that a row meets when it may be seen."""
         if part.table.time is None:
             return []
         conditions = [f"{part.clock} < {literal(self.now)}"]
-        if self.replay and ARRIVED_COLUMN in part.columns:
+        if self.by_arrival(part.table) and part.arrival in part.columns:
             conditions.append(f"{part.arrived} < {literal(self.now)}")
         return conditions
 
     def stamp(self, part: Part) -> str:
         """A number that is above `last_stamp` for a row that the last run could not see."""
-        return f"epoch_us({part.arrived})" if self.replay else part.loaded
+        return f"epoch_us({part.arrived})" if self.by_arrival(part.table) else part.loaded
 
-    @property
-    def last_stamp(self) -> int | None:
+    def last_stamp(self, table: Table) -> int | None:
         if self.since is None:
             return None
-        return round(self.since.timestamp() * 1e6) - 1 if self.replay else self.seen_load
+        return round(self.since.timestamp() * 1e6) - 1 if self.by_arrival(table) else self.seen_load
 
     def lags(self, table: Table, start: datetime, end: datetime) -> np.ndarray:
         """Of the rows between two times that had arrived by `end`: minutes late, and how many."""
         files = [f for f in self.files(table, start, end) if ARRIVED_COLUMN in f.columns]
-        if not files:
+        if not (files or _arrives_remotely(table)):
             return np.zeros((2, 0))
         lags = " union all ".join(
             part.select(
@@ -131,13 +156,14 @@ class Snapshot:
                     f"{part.arrived} < {literal(end)}",
                 ],
             )
-            for part in file_parts(table, files)
+            for part in self.parts(table, files)
         )
         sql = f"select greatest(lag, 0), count(*) from ({lags}) group by 1 order by 1"
-        return _FILE_FACTS.get(  # type: ignore[no-any-return]
-            (*map(file_key, files), sql),
-            lambda: np.array([c.to_numpy() for c in Engine(zone=self.zone).run(sql).columns]),
+        counts: np.ndarray = _FILE_FACTS.get(
+            (*map(file_key, files), (table.home or {}).get("url"), sql),
+            lambda: np.array([c.to_numpy() for c in self.engine([table]).run(sql).columns]),
         )
+        return counts
 
     def is_late(self, part: Part) -> str:
         """The condition for a row from before `since` that the run at `since` could not see."""
@@ -147,35 +173,29 @@ class Snapshot:
 
     def late(self, table: Table) -> datetime | None:
         """The time of the earliest late row."""
+        if self.since is None or self.own_since or table.time is None:
+            return None
         if table.name not in self._late:
-            self._late[table.name] = None
-            if files := self.late_files(table):
+            earliest, files = None, self._late_files(table, self.since)
+            if files or _arrives_remotely(table):
                 times = " union all ".join(
                     part.select(
                         [f"{part.clock} as time"], [*self.visible(part), self._unseen(part)]
                     )
-                    for part in file_parts(table, files)
+                    for part in self.parts(table, files)
                 )
-                self._late[table.name] = self.value(f"select min(time) from ({times})")
+                earliest = self.value(f"select min(time) from ({times})", table)
+            self._late[table.name] = earliest
         return self._late[table.name]
 
-    def late_files(self, table: Table) -> list[DataFile]:
-        """Those that may hold a late row."""
-        if self.since is None or self.own_since or table.time is None:
-            return []
-        files = [f for f in table.files if f.first is None or f.first < self.since]
-        if self.replay:
-            return self.arriving(table, files, self.since, self.now)
-        return [f for f in files if self.seen_load is not None and f.load > self.seen_load]
-
-    def arriving(
-        self, table: Table, files: list[DataFile], start: datetime, end: datetime
-    ) -> list[DataFile]:
-        """Those of `files` in which a row may have arrived from `start` up to `end`."""
+    def _late_files(self, table: Table, since: datetime) -> list[DataFile]:
+        files = [f for f in table.files if f.first is None or f.first < since]
+        if not self.replay:
+            return [f for f in files if self.seen_load is not None and f.load > self.seen_load]
         timed = [file for file in files if ARRIVED_COLUMN in file.columns]
         spans = self.per_file(table, timed, lambda p: f"[min({p.arrived}), max({p.arrived})]")
         pairs = zip(timed, spans, strict=True)
-        return [file for file, (first, last) in pairs if first and first < end and last >= start]
+        return [f for f, (first, last) in pairs if first and first < self.now and last >= since]
 
     def per_file(
         self, table: Table, files: list[DataFile], aggregate: Callable[[Part], str]
@@ -191,15 +211,19 @@ class Snapshot:
 
     def value(self, sql: str, *tables: Table) -> Any:
         """The one value of one of our own queries, with times in UTC."""
-        result = Engine(zone=self.zone, databases=self.databases(tables)).run(sql)
+        result = self.engine(tables).run(sql)
         return in_utc(result.column(0)[0].as_py())
 
     def _unseen(self, part: Part) -> str:
-        since = literal(self.since)
-        unseen = (
-            f"{part.arrived} >= {since}" if self.replay else f"{part.loaded} > {self.seen_load}"
-        )
-        return f"({part.clock} < {since} and {unseen})"
+        since = self.since or self.now
+        conditions = [f"{part.clock} < {literal(since)}"]
+        if self.by_arrival(part.table):
+            conditions.append(f"{part.arrived} >= {literal(since)}")
+        else:
+            conditions.append(f"{part.loaded} > {self.seen_load}")
+        if is_remote(part.table):
+            conditions.append(f"{part.clock} >= {literal(since - REMOTE_LATENESS)}")
+        return f"({' and '.join(conditions)})"
 
     def _alias(self, table: Table) -> str:
         paths = [other.home.get("path") for other in self.tables.values() if other.home]
@@ -208,6 +232,10 @@ class Snapshot:
 
 def is_remote(table: Table) -> bool:
     return table.home is not None and table.home["kind"] == "clickhouse"
+
+
+def _arrives_remotely(table: Table) -> bool:
+    return is_remote(table) and bool((table.home or {}).get("arrived"))
 
 
 def in_utc(value: Any) -> Any:

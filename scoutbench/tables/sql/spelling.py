@@ -1,6 +1,6 @@
 """Spellings that DuckDB's parser refuses, changed token by token into ones that it reads.
 
-Nothing that is valid DuckDB SQL changes here, and strings and comments are never touched.
+Of valid DuckDB SQL only `dateDiff`, spelled so, changes here. Strings and comments never do.
 """
 
 import re
@@ -19,7 +19,9 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 # ClickHouse writes these as `name(parameters)(arguments)`.
-_PARAMETRIC = re.compile(r"(quantiles?(Exact)?|groupArray|groupUniqArray|topK)(If)?")
+_PARAMETRIC = re.compile(r"(quantiles|quantile(Exact)?|groupArray|groupUniqArray|topK)(If)?")
+# DuckDB gives these a grammar of their own, without commas.
+_KEYWORDS = {"extract", "position"}
 # What `any(` follows in DuckDB, as in `x = any(...)` or `x like any(...)`.
 _COMPARISONS = {"=", "<", ">", "~", "*", "like", "ilike"}
 
@@ -49,10 +51,16 @@ def respell(sql: str) -> str:
             pieces[place] = "any_value"
         elif word == "(":
             opened.append(at)
+        elif word == "," and opened and (name := words[opened[-1] - 1].lower()) in _KEYWORDS:
+            pieces[places[opened[-1] - 1]] = quote_name(name)
+        elif word == "dateDiff" and after == "(":  # DuckDB's `datediff` counts differently
+            pieces[place] += "Of"
+        elif word == "isNull" and after == "(":
+            pieces[place] = quote_name(word)
         elif word == ")" and opened:
-            name = opened.pop() - 1
-            if after == "(" and _PARAMETRIC.fullmatch(words[name]):
-                pieces[places[name]] += "Of"
+            callee = opened.pop() - 1
+            if after == "(" and _PARAMETRIC.fullmatch(words[callee]):
+                pieces[places[callee]] += "Of"
                 pieces[place], pieces[places[at + 1]] = ",", " "
     return "".join(pieces)
 

@@ -36,6 +36,7 @@ class Statement:
     records: RecordEvents | None = None
     within: Slice | None = None
     _windows: dict[Scan, Window] = field(default_factory=dict)
+    _types: dict[tuple[Scan, Path], str | None] = field(default_factory=dict)
 
     def run(self, *, limit: int | None = None) -> pa.Table:
         frames = self.frames | ({RECORDS_FRAME: self.records.rows} if self.records else {})
@@ -46,14 +47,14 @@ class Statement:
         if isinstance(hole, Scan):
             return f"({self._scan(hole)})"
         if isinstance(hole, Property):
-            kind = self._type(hole.scan, hole.path)
-            return hole.column if hole.carried and kind else extract(hole.column, hole.path, kind)
+            path, kind = self._property(hole.scan, hole.path)
+            return hole.column if hole.carried and kind else extract(hole.column, path, kind)
         return literal(getattr(self.snapshot, hole))
 
     def _scan(self, scan: Scan) -> str:
         table = self.snapshot.tables[scan.table]
-        types = {path: self._type(scan, path) for path in scan.properties}
-        keys = [path[0] for path in types]
+        wanted = {name: self._property(scan, path) for path, name in scan.properties.items()}
+        keys = [path[0] for path, _ in wanted.values()]
         lower, _ = self._window(scan)
         within = self._slice(scan)
         plants = [
@@ -66,7 +67,7 @@ class Statement:
             items = [f"{part.column(name)} as {quote_name(name)}" for name in table.columns]
             if scan.late:
                 items.append(f"{self.snapshot.is_late(part)} as {scan.late}")
-            extras = [f"{part.read(p, types[p])} as {name}" for p, name in scan.properties.items()]
+            extras = [f"{part.read(*read)} as {name}" for name, read in wanted.items()]
             conditions = self.snapshot.visible(part)
             if within:
                 items.append(f"{within.bucket(f'epoch_us({part.clock})')} as {BUCKET_COLUMN}")
@@ -102,18 +103,23 @@ class Statement:
 
     def _with_extras(self, rows: str, scan: Scan) -> str:
         extras = "".join(
-            f", {extract('properties', path, self._type(scan, path))} as {name}"
+            f", {extract('properties', *self._property(scan, path))} as {name}"
             for path, name in scan.properties.items()
         )
         return f"select *{extras} from ({rows})"
 
-    def _type(self, scan: Scan, path: Path) -> str | None:
-        """The property's SQL type, or None if no row has it."""
+    def _property(self, scan: Scan, path: Path) -> tuple[Path, str | None]:
+        """Its path as it is stored, and its SQL type, which is None if no row has it."""
         table = self.snapshot.tables[scan.table]
-        stored = self._stored_type(scan, table, path)
-        if self.records and table.name == "events":
-            return common_type([stored, *self.records.types(path)])
-        return stored
+        if path[0] not in table.properties:  # a load may have changed a header's letter case
+            alike = [key for key in table.properties if key.lower() == path[0].lower()]
+            path = (*alike, *path[1:]) if len(alike) == 1 else path
+        if (scan, path) not in self._types:
+            kind = self._stored_type(scan, table, path)
+            if self.records and table.name == "events":
+                kind = common_type([kind, *self.records.types(path)])
+            self._types[scan, path] = kind
+        return path, self._types[scan, path]
 
     def _stored_type(self, scan: Scan, table: Table, path: Path) -> str | None:
         listed = table.properties.get(path[0])
@@ -129,7 +135,10 @@ class Statement:
 
         if table.home:
             [part] = self.snapshot.parts(table, [])
-            return common_type(self.snapshot.value(part.select([types(part)]), table) or ())
+            ends = zip((">=", "<="), self._window(scan), strict=True)
+            window = [f"{part.clock} {sign} {literal(end)}" for sign, end in ends if end]
+            sql = part.select([types(part)], [*self.snapshot.visible(part), *window])
+            return common_type(self.snapshot.value(sql, table) or ())
         found = self.snapshot.per_file(table, self._files(scan), types)
         return common_type(name for names in found for name in names or ())
 
@@ -144,7 +153,7 @@ class Statement:
             return within.start, within.end
         if scan not in self._windows:
             table = self.snapshot.tables[scan.table]
-            lower, upper = self._bounds(scan) if len(table.files) > 1 else ([], [])
+            lower, upper = self._bounds(scan) if table.files[1:] or table.home else ([], [])
             if scan.from_since and self.snapshot.since:
                 lower.append(self.snapshot.late(table) or self.snapshot.since)
             self._windows[scan] = max(lower, default=None), min(upper, default=None)
@@ -159,7 +168,8 @@ class Statement:
         sql = self.template.fill(self._text, "select [{}], [{}]".format(*sides))
         params = {name: self.params[name] for name in scan.parameters}
         try:
-            lower, upper = (in_utc(side[0].as_py()) for side in self.engine.run(sql, params))
+            local = self.snapshot.engine(folders=self.engine.folders, timeout=self.engine.timeout)
+            lower, upper = (in_utc(side[0].as_py()) for side in local.run(sql, params))
         except (duckdb.Error, OverflowError, ValueError):
             return [], []  # `infinity`, or a mistake that the query itself will report better
         return list(filter(None, lower)), list(filter(None, upper))

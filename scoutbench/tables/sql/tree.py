@@ -13,6 +13,9 @@ from scoutbench.tables.sql.spelling import respell
 Node = dict[str, Any]
 
 MAX_CHARACTERS = 1_000_000
+MAX_COPIED = 1_000_000
+
+VOLATILE = {"random", "uuid", "uuidv4", "uuidv7", "gen_random_uuid"}
 
 
 def parse(sql: str) -> Node:
@@ -62,11 +65,12 @@ def children(node: Node | list[Any]) -> Iterator[Node]:
             yield from children(value)
 
 
-def walk(node: Node) -> list[Node]:
-    """`node` and every dict below it, each before its children."""
+def walk(node: Node, *, within_query: bool = False) -> list[Node]:
+    """`node` and every dict below it, each before its children. `within_query` skips subqueries."""
     found = [node]
     for parent in found:
-        found.extend(children(parent))
+        if not (within_query and parent is not node and "cte_map" in parent):
+            found.extend(children(parent))
     return found
 
 
@@ -79,7 +83,11 @@ def replace(node: Node, new: Node) -> None:
 
 def fill(template: str, *arguments: Node) -> Node:
     """One of our own expressions, with `arguments` in place of `$1`, `$2`, ..."""
-    tree, used = parse_expression(template), set()
+    return substitute(parse_expression(template), *arguments)
+
+
+def substitute(tree: Node, *arguments: Node) -> Node:
+    used = set()
     for node in walk(tree):
         if node.get("class") == "PARAMETER" and node["identifier"].isdigit():
             place = int(node["identifier"]) - 1
@@ -89,7 +97,10 @@ def fill(template: str, *arguments: Node) -> Node:
 
 
 def copy(node: Node) -> Node:
-    copied: Node = json.loads(json.dumps(node))
+    text = json.dumps(node)
+    if len(text) > MAX_COPIED:  # forms that repeat an argument multiply when they are nested
+        raise RefusedError("An expression is nested too deeply. Split it with a subquery.")
+    copied: Node = json.loads(text)
     return copied
 
 
@@ -103,6 +114,10 @@ def is_column(node: Node) -> bool:
 
 def arguments(call: Node) -> list[Node]:
     return [argument["expression"] for argument in call["arguments"]]
+
+
+def parameters(root: Node) -> set[str]:
+    return {node["identifier"] for node in walk(root) if node.get("class") == "PARAMETER"}
 
 
 def constant(node: Node, *kinds: str) -> str | None:

@@ -1,0 +1,151 @@
+"""HogQL means here what it means in ClickHouse, whose embedded build gives the expected values."""
+
+import hashlib
+import re
+from datetime import date, datetime
+from pprint import pformat
+
+import pyarrow as pa
+import pytest
+
+from scoutbench.errors import QueryError, RefusedError
+from scoutbench.tables.catalog import Catalog
+from scoutbench.tables.sql.hogql_forms import AGGREGATES, JSON_READERS, SCALARS
+from tests.tables.hogql_cases import (
+    AGGREGATE_CASES,
+    COLUMNS,
+    ROW_CASES,
+    ROWS,
+    ZONE,
+    both,
+    comparable,
+)
+from tests.tables.support import new_bench, reader
+
+CASES = [(case, "order by id") for case in ROW_CASES] + [(case, "") for case in AGGREGATE_CASES]
+
+QUERIES = [
+    "select arrayJoin(splitByChar(',', s)) as part, count() as c from t group by part order by part",
+    "select id, arrayJoin([n, 1]) + arrayJoin([n, 1]) as twice from t order by 1, 2",
+    "select id from t where arrayJoin([n, 5]) = 3 order by id",
+    "select arrayJoin([1, 2]) as x order by x",
+    "select id, countIf(n > 2) over (order by id) as c from t order by id",
+    "select n, uniq(s) over (partition by n) as c from t order by 1",
+    "select toDate(ts) as day, count() as c from t group by day having c > 1 order by day",
+]
+
+NOT_PUSHED_DOWN = {
+    "toDate(ts, 'Asia/Tokyo')",
+    "toStartOfInterval(ts, INTERVAL 1 DAY)",
+    "arraySlice([n, 1, 2], 2)",
+    "arraySlice([n, 1, 2], 1, 2)",
+    "length(groupArray(2)(n))",
+    "JSONExtractArrayRaw(j, 'l')",
+}
+
+
+@pytest.fixture(scope="module")
+def local(tmp_path_factory):
+    bench = new_bench(tmp_path_factory.mktemp("hogql"), ZONE)
+    bench.load(ROWS, table="t", time="ts")
+    return reader(bench, "2027-01-01", ZONE)
+
+
+@pytest.fixture(scope="module")
+def remote(clickhouse):
+    table = clickhouse.table("t", "t", COLUMNS, ROWS, time="ts")
+    return reader(Catalog(tables={"t": table}), "2027-01-01", ZONE)
+
+
+@pytest.fixture(scope="module")
+def expected(clickhouse, remote):
+    def ask(sql):
+        result = clickhouse.session.query(
+            f"{sql} settings session_timezone = '{ZONE}'", "ArrowTable"
+        )
+        columns = [  # Arrow gets a DateTime as its seconds
+            c.cast(pa.int64()).cast(pa.timestamp("s", "UTC")) if c.type == pa.uint32() else c
+            for c in result.columns
+        ]
+        return comparable(list(zip(*(column.to_pylist() for column in columns), strict=True)))
+
+    return ask
+
+
+def differences(source, expected, cases):
+    found = {}
+    for case, order in cases:
+        hogql, native = both(case)
+        try:
+            ours = comparable(source.sql(f"select {hogql} from t {order}").rows())
+        except QueryError as error:
+            ours = str(error)
+        if ours != (theirs := expected(f"select {native} from t {order}")):
+            found[hogql] = f"{ours} against {theirs}"
+    return found
+
+
+def test_each_function_gives_what_clickhouse_gives(local, expected):
+    assert not (found := differences(local, expected, CASES)), pformat(found, width=400)
+
+
+def test_each_function_pushed_down_gives_the_same_or_says_that_it_cannot(remote, expected):
+    found = differences(remote, expected, CASES)
+    assert found.keys() == NOT_PUSHED_DOWN, pformat(found, width=400)
+    assert all("cannot be used on a table in ClickHouse" in found[c] for c in NOT_PUSHED_DOWN)
+
+
+@pytest.mark.parametrize("query", QUERIES)
+def test_whole_queries_give_what_clickhouse_gives(query, local, remote, expected):
+    assert comparable(local.sql(query).rows()) == expected(query)
+    assert comparable(remote.sql(query).rows()) == expected(query)
+
+
+def test_every_listed_function_has_a_case():
+    tried = {name for case, _ in CASES for name in re.findall(r"(\w+?)(?:If)?\(", both(case)[0])}
+    assert {*SCALARS, *JSON_READERS, *AGGREGATES} - tried == {"yesterday"}
+
+
+def test_days_count_back_from_the_clock(local):
+    assert local.sql("select today() - 7, yesterday(), toStartOfDay(now())").row(0) == (
+        date(2026, 12, 25),
+        date(2026, 12, 31),
+        datetime(2027, 1, 1, tzinfo=local.zone),
+    )
+
+
+def test_a_hash_is_the_same_on_both_engines_and_in_every_version(local, remote):
+    query = "select cityHash64(s, n) % 1000 as h from t order by id"
+    assert local.sql(query).rows() == remote.sql(query).rows()
+    half = int.from_bytes(hashlib.md5(b"a").digest()[8:], "little")
+    assert local.sql("select cityHash64('a')").item() == half
+
+
+def test_a_star_does_not_show_the_column_behind_an_array_join(local):
+    assert local.sql("select *, arrayJoin([1, 2]) as x from t").columns == [*ROWS.columns, "x"]
+
+
+def test_a_result_column_is_named_as_it_was_written(local):
+    assert local.sql("select uniq(s), countIf(n > 2) as big from t").columns == ["uniq(s)", "big"]
+
+
+@pytest.mark.parametrize(
+    ("expression", "message"),
+    [
+        ("windowFunnel(s)", "docs/sql.md"),
+        ("toDate()", "toDate takes 1 or 2"),
+        ("multiIf(true, 1)", "pairs of a condition"),
+        ("sumIf(n)", "needs more arguments"),
+        ("JSONExtractString(j, s)", "constant texts"),
+        ("JSONExtract(j, 'l', 'Array(String)')", "reads String"),
+        ("arrayJoin()", "one array"),
+    ],
+)
+def test_what_is_not_covered_gets_a_clear_error(local, expression, message):
+    with pytest.raises(QueryError, match=message):
+        local.sql(f"select {expression} from t")
+
+
+def test_forms_that_multiply_when_nested_are_refused(local):
+    with pytest.raises(RefusedError, match="nested too deeply"):
+        local.sql(f"select {'toString(' * 20}1{')' * 20}")
