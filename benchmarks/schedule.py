@@ -16,6 +16,7 @@ import tempfile
 import threading
 import time
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -66,13 +67,8 @@ def timed(action) -> float:
 def idle_tick(root: Path, repeat: int) -> tuple[float, float]:
     tick = [Path(sys.executable).with_name("scoutbench"), "-C", root, "--now", str(START), "tick"]
     bare = [sys.executable, "-c", "import duckdb"]
-    pairs = [
-        [
-            timed(lambda c=c: subprocess.run(c, check=True, capture_output=True))
-            for c in (tick, bare)
-        ]
-        for _ in range(repeat)
-    ]
+    calls = [partial(subprocess.run, c, check=True, capture_output=True) for c in (tick, bare)]
+    pairs = [[timed(call) for call in calls] for _ in range(repeat)]
     return median(pair[0] for pair in pairs), median(pair[1] for pair in pairs)
 
 
@@ -116,9 +112,7 @@ def main() -> None:
         run, whole = light_run(bench, options.repeat)
         stock = stock_papermill(root, max(1, options.repeat // 3))
     print(f"{options.scouts} scouts, {options.past_runs:,} past runs; medians")
-    print(
-        f"idle tick {tick:.3f} s, import duckdb {bare:.3f} s: {tick / bare:.1f}x its time (max 3)"
-    )
+    print(f"idle tick {tick:.3f} s, import duckdb {bare:.3f} s: {tick / bare:.1f}x (max 3)")
     print(f"light run {run:.3f} s, papermill {stock:.2f} s: {stock / run:.1f}x faster (min 10)")
     print(f"its whole tick {whole:.3f} s: {stock / whole:.1f}x faster")
 

@@ -83,7 +83,7 @@ def abort_leftover(workspace: Workspace, db: Db, scout: str) -> Progress:
     commit(workspace.store, outcome, workspace.root)
     # Its notebook may have finished and said so, with nobody left to commit the outcome.
     end = journal.end(
-        scout, ticket.id, status=journal.ABORTED, detail=ABORTED, source="run", at=ticket.now
+        scout, ticket.id, status=journal.ABORTED, detail=ABORTED, source="run", at=workspace.now()
     )
     journal.append(workspace.root, end)
     return get_progress(db, scout)

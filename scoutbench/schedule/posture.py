@@ -34,12 +34,13 @@ _PAUSED: Posture = ("paused_by_system", "ignored")
 _TRIPPED: Posture = ("paused_by_system", FAILING)
 
 
-def review_fleet(workspace: Workspace) -> None:
+def review_fleet(workspace: Workspace) -> bool:
+    """Apply the changes that are due, and say whether there were any."""
     author = Author(name=HARNESS, now=workspace.now())
     with workspace.store.read() as db:
         review = _Review(db, author.now, workspace.zone)
         if not (review.changes() or Notices(workspace, db, author).outdated()):
-            return
+            return False
     with workspace.store.transaction() as db:
         notices = Notices(workspace, db, author)
         for before, progress, posture in _Review(db, author.now, workspace.zone).changes():
@@ -55,6 +56,7 @@ def review_fleet(workspace: Workspace) -> None:
                 db.update(progress, failures=0)
                 notices.resumed(config)
         notices.withdraw(notices.outdated())
+    return True
 
 
 @dataclass(frozen=True)

@@ -61,11 +61,15 @@ class Tick:
                     self._launch(scheduled_orders(self.workspace))
             needs = self._follow_up(self._survey() if self.result else needs)
             if needs.posture or not (last and f"{last.at:%F %H}" == f"{now:%F %H}"):
-                needs = self._review() or needs
+                with self._step("auto-pause"):
+                    from scoutbench.schedule.posture import review_fleet
+
+                    needs = self._survey() if review_fleet(self.workspace) else needs
             self._finish(needs, new_day=not (last and last.at.date() == now.date()))
-        except Exception as error:  # with no survey there is no tick
+        except Exception as error:  # with no survey, no further step can be taken
             self.result.troubles["database"] = describe_error(error)
-            raise
+            if not self.result:
+                raise
         finally:
             if self.result.troubles != (last.troubles if last else {}):
                 with self._step("heartbeat"):
@@ -175,14 +179,6 @@ class Tick:
             on_result=collect,
         )
         self.result.refusals.update(batch.refusals)
-
-    def _review(self) -> Survey | None:
-        with self._step("auto-pause"):
-            from scoutbench.schedule.posture import review_fleet
-
-            review_fleet(self.workspace)
-            return self._survey()
-        return None
 
     def _finish(self, needs: Survey, *, new_day: bool) -> None:
         if needs.messages:

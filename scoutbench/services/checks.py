@@ -10,6 +10,7 @@ from scoutbench.errors import RefusedError
 from scoutbench.ledger.checks import add_check
 from scoutbench.ledger.claims import checked_claim
 from scoutbench.ledger.scouts import get_config
+from scoutbench.ledger.timeline import add_event
 from scoutbench.services.data import Data
 from scoutbench.workspace import Workspace
 
@@ -39,4 +40,6 @@ class Checks:
             check = db.find(Check, check_id, "check")
             if check.status not in OPEN_CHECK:
                 raise RefusedError(f"Check {check.id} has already ended as {check.status}.")
+            text = f"{check.claim}: cancelled."
+            add_event(db, check.report_id, "check", text, self.workspace.author())
             return db.update(check, status="cancelled", due_at=None)

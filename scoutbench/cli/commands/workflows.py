@@ -112,7 +112,10 @@ def trigger(
 
 
 def _trigger_lines(triggers: "Sequence[Trigger]") -> list[str]:
-    outcomes = {"pending": "waiting for a tick", "forwarded": "forwarded to its destination"}
+    outcomes = {
+        "pending": "waiting for a tick after its cooldown",
+        "forwarded": "forwarded to its destination",
+    }
     return [
         f"{t.workflow}: {outcomes.get(t.status, t.status)}. {t.reason or t.note or ''}".strip()
         for t in triggers
