@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from scoutbench.schedule.tick import TickResult
     from scoutbench.schedule.workflows import Workflows
     from scoutbench.services.activity import ActivityLog
+    from scoutbench.services.backup import Backups
     from scoutbench.services.checks import Checks
     from scoutbench.services.data import Data
     from scoutbench.services.inbox import Inbox
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from scoutbench.services.objects import Metrics, Objects
     from scoutbench.services.runs import Runs
     from scoutbench.services.scouts import Scouts
+    from scoutbench.services.tables import Tables
     from scoutbench.services.versions import Versions
     from scoutbench.sources import Sources
     from scoutbench.tables.freshness import Freshness
@@ -79,6 +81,8 @@ class Workbench:
     alerts: "Objects" = _service("services.objects.Objects", "alert")
     annotations: "Objects" = _service("services.objects.Objects", "annotation")
     views: "Objects" = _service("services.objects.Objects", "view")
+    tables: "Tables" = _service("services.tables.Tables")
+    backups: "Backups" = _service("services.backup.Backups")
     sources: "Sources" = _service("sources.Sources")
     outbox: "Outbox" = _service("delivery.Outbox")
     backtests: "Backtests" = _service("replay.service.Backtests")

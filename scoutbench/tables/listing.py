@@ -76,7 +76,10 @@ class SourceState(Record):
     settings: str = ""
     """A digest of the settings that `position` was reached under."""
     stale_seconds: float | None = None
+    seen: str = ""
+    """A digest of its settings and its folder at `tried_at`. A change makes it due."""
     tried_at: datetime | None = None
+    next_at: datetime | None = None
     synced_at: datetime | None = None
     error: str | None = None
     position: Json = field(default_factory=dict)
@@ -88,13 +91,15 @@ def read_catalog(db: Db, data_dir: Path) -> Catalog:
     for file in db.fetch(StoredFile, "where retired_at is null order by first, load, path"):
         files[file.table_name].append(file)
     # Of a table's sources, the one that is first to lag decides.
-    lagging = "where stale_seconds is not null order by epoch(synced_at) + stale_seconds desc"
-    sources = {state.table_name: state for state in db.fetch(SourceState, lagging)}
+    lagging = (
+        "where stale_seconds + epoch(synced_at) > 0 order by epoch(synced_at) + stale_seconds desc"
+    )
+    sources = {state.table_name.lower(): state for state in db.fetch(SourceState, lagging)}
     recent = f"select table_name, max(created_at, {RECENT_LOADS}) as times from loads "
     loads = {r["table_name"]: r["times"] for r in db.rows(recent + "where added > 0 group by 1")}
     tables = {}
     for table in db.fetch(StoredTable, "order by name"):
-        source = sources.get(table.name)
+        source = sources.get(table.name.lower())
         tables[table.name] = Table(
             name=table.name,
             time=table.time,

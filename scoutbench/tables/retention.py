@@ -7,6 +7,9 @@ from scoutbench.errors import InvalidError
 from scoutbench.settings import FILE_NAME
 from scoutbench.workspace import Workspace
 
+GRACE = timedelta(days=1)
+"""How long a retired file stays, for a query or a backtest that began before it was retired."""
+
 
 def retention_cutoffs(workspace: Workspace) -> dict[str, datetime]:
     """For each table in `[retention.tables]`, in lower case, the time of its oldest kept row."""
@@ -27,3 +30,18 @@ def retention_cutoffs(workspace: Workspace) -> dict[str, datetime]:
         # Whole days, so that a file is rewritten at most once a day.
         cutoffs[table.lower()] = (now - kept).replace(hour=0, minute=0, second=0, microsecond=0)
     return cutoffs
+
+
+def has_expired(workspace: Workspace) -> bool:
+    """Whether a table has rows past its retention, or a retired file has had its grace."""
+    cutoffs = retention_cutoffs(workspace)
+    with workspace.store.read() as db:
+        tables = db.rows(
+            "select lower(table_name) as name, min(retired_at) as retired, min(first) "
+            "filter (retired_at is null and stamp is null) as first from data_files group by 1"
+        )
+    return any(
+        (table["retired"] and table["retired"] < Clock.wall() - GRACE)
+        or (table["first"] and table["first"] < cutoffs.get(table["name"], table["first"]))
+        for table in tables
+    )

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from scoutbench.cli.output import progress, say, show
+from scoutbench.cli.output import progress, say, show, table
 from scoutbench.cli.root import cli, json_option, open_bench
 
 
@@ -40,3 +40,22 @@ def load(files: tuple[str, ...], as_json: bool, **options: Any) -> None:
     show(loaded, as_json, str(loaded))
     for note in loaded.notes:
         say(note, err=True)
+
+
+@cli.command()
+@json_option
+def compact(as_json: bool) -> None:
+    """Merge small data files and apply retention now. Running queries are not disturbed."""
+    results = open_bench().tables.compact()
+    columns = ("table", "files_before", "files_after", "expired_rows")
+    show(results, as_json, table(results, columns, empty="No loaded tables."))
+
+
+@cli.command()
+@click.argument("name")
+@click.confirmation_option(prompt="Remove the table and all its rows?")
+@json_option
+def drop(name: str, as_json: bool) -> None:
+    """Remove the table NAME and all its rows."""
+    rows = open_bench().tables.drop(name)
+    show({"table": name, "rows": rows}, as_json, f"Removed {name} and its {rows:,} rows.")

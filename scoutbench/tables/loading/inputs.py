@@ -19,6 +19,7 @@ import pyarrow as pa
 
 from scoutbench.domain.records import to_json
 from scoutbench.errors import InvalidError, NotFoundError
+from scoutbench.tables.folders import data_files, is_data_file
 from scoutbench.tables.loading.delimited import read_delimited
 from scoutbench.tables.loading.documents import WEB_LOG, read_json, read_web_log
 from scoutbench.tables.loading.options import Options
@@ -29,22 +30,6 @@ from scoutbench.tables.loading.spreadsheet import sheet_to_csv
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _CODECS = {".gz": "gzip", ".zst": "zstd", ".br": "brotli", ".lz4": "lz4"}
 _STREAMS: dict[str, Any] = {".bz2": bz2.open, ".xz": lzma.open}
-_DATA_FILE = re.compile(
-    r"\.(parquet|csv|tsv|json|jsonl|ndjson|log|xlsx|xlsm|xls|ods|zip)([.-]\d+)?"
-    r"(\.(gz|zst|br|lz4|bz2|xz|sz))?$",
-    re.IGNORECASE,
-)
-
-
-def is_data_file(relative: Path) -> bool:
-    """Whether a file in a folder is loaded. Hidden and temporary ones and markers are not."""
-    hidden = any(part.startswith((".", "_", "~$")) for part in relative.parts)
-    return not hidden and bool(_DATA_FILE.search(relative.name))
-
-
-def data_files(folder: Path) -> list[Path]:
-    found = (path for path in folder.rglob("*") if is_data_file(path.relative_to(folder)))
-    return sorted(path for path in found if path.is_file())
 
 
 def expand(source: Any) -> list[Any]:

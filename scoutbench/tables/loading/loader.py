@@ -103,6 +103,7 @@ class _Load:
         zone = zone or stored.mapping.get("timezone") or self.workspace.zone.key
         self.scratch.run(f"set TimeZone = {literal(parse_zone(zone).key)}")
         learnt: Json = {name: getattr(options, name) for name in (*ROLES, "timezone")}
+        learnt["update"] = options.update or any(export.table for export in exports) or None
         for name in ("text", "promote"):
             learnt[name] = sorted({*getattr(options, name), *stored.mapping.get(name, ())})
         for name in options.text:
@@ -131,7 +132,6 @@ class _Load:
             table,
             mapping=mapping,
             has_arrival=table.has_arrival or any(shape.has_arrival for shape in shapes),
-            updated=table.updated or options.update or any(export.table for export in exports),
         ), shapes
 
     def _add(self, table: StoredTable, files: list[StoredFile], shapes: list[Shaped]) -> Loaded:
@@ -154,7 +154,7 @@ class _Load:
             written = self._write(incoming, shapes, found, number)
         loaded = self._result(table, sum(f.rows for f in written), incoming.struck - faulty)
         with self.writer.commit([*kept, *written], retired) as db:
-            db.put(table)
+            db.put(replace(table, updated=table.updated or bool(updated)))
             if written:
                 self.writer.log_load(db, table.name, number, loaded.added, loaded.skipped)
         # The rows are in. What fails from here on is tried again after the next load.
@@ -206,7 +206,7 @@ class _Load:
         if self.options.append:
             return replaced
         id = next((shape.id for shape in shapes if shape.id), None)
-        if table.updated:
+        if table.mapping.get("update"):
             if id is None:
                 raise InvalidError("Rows are updated by their id. Name its column with --id.")
             version = shapes[0].version

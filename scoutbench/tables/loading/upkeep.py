@@ -1,36 +1,43 @@
 """Compaction and retention. Both write new files and retire the old, so no query is disturbed."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from dataclasses import dataclass
 
 from scoutbench.domain.clock import Clock
+from scoutbench.domain.records import Listing
+from scoutbench.errors import NotFoundError, suggest
 from scoutbench.tables.listing import StoredFile, StoredTable
 from scoutbench.tables.loading.stored import by_fields, rewrite
-from scoutbench.tables.loading.writer import Writer
-from scoutbench.tables.retention import retention_cutoffs
+from scoutbench.tables.loading.writer import Writer, writing
+from scoutbench.tables.retention import GRACE, retention_cutoffs
 from scoutbench.tables.sql.quoting import literal, quote_name
 from scoutbench.workspace import Workspace
 
 SMALL_ROWS = 500_000
 SMALL_FILES = 12
 """A load compacts its table once this many small files could be one."""
-GRACE = timedelta(days=1)
-"""How long a retired file stays, for a query or a backtest that began before it was retired."""
+
+
+@dataclass(frozen=True)
+class Compacted:
+    table: str
+    files_before: int
+    files_after: int
+    expired_rows: int
 
 
 def compact(
     writer: Writer, table: StoredTable, files: Sequence[StoredFile], at_least: int = SMALL_FILES
-) -> int:
-    """Merge small files, and say how many were merged."""
+) -> None:
+    """Merge the small files whose rows came from inputs with the same columns."""
     small = (file for file in files if file.rows < SMALL_ROWS)
     merged = [file for group in by_fields(small) if len(group) >= at_least for file in group]
     if merged:
         with writer.commit(rewrite(writer, table, merged), merged):
             pass
-    return len(merged)
 
 
-def expire(writer: Writer, table: StoredTable, files: Sequence[StoredFile]) -> int:
+def _expire(writer: Writer, table: StoredTable, files: Sequence[StoredFile]) -> int:
     """Remove the rows that are past the table's retention, and say how many."""
     cutoff = retention_cutoffs(writer.workspace).get(table.name.lower())
     if not (table.time and cutoff):
@@ -51,3 +58,32 @@ def delete_retired(workspace: Workspace) -> None:
         with workspace.store.transaction() as db:
             for file in gone:
                 db.delete(file)
+
+
+def maintain(workspace: Workspace, small_files: int = SMALL_FILES) -> Listing[Compacted]:
+    """Apply retention to every loaded table, compact it, and delete what has had its grace."""
+    results = Listing[Compacted]()
+    with writing(workspace) as writer:
+        with workspace.store.read() as db:
+            tables = db.fetch(StoredTable, "where source is null order by name")
+        for table in tables:
+            _, before = writer.table(table.name)
+            expired = _expire(writer, table, before)
+            compact(writer, *writer.table(table.name), small_files)
+            _, after = writer.table(table.name)
+            results.append(Compacted(table.name, len(before), len(after), expired))
+        delete_retired(workspace)
+    return results
+
+
+def drop_table(workspace: Workspace, name: str) -> int:
+    with writing(workspace) as writer:
+        table, files = writer.table(name)
+        with writer.commit([], files) as db:
+            if not table.columns:
+                names = [stored.name for stored in db.fetch(StoredTable)]
+                raise NotFoundError(f"There is no table named {name!r}.{suggest(name, names)}")
+            db.delete(table)
+            # So that its sources fill it again from their start.
+            db.execute("delete from source_states where lower(table_name) = lower(?)", name)
+    return sum(file.rows for file in files)

@@ -13,9 +13,7 @@ from scoutbench.tables.sql.quoting import literal, quote_name
 
 TIMESTAMPTZ = "TIMESTAMP WITH TIME ZONE"
 
-_MISSING = literal(
-    ["", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "NaN", "nan", "\\N", "-"]
-)
+_MISSING = literal(["NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "NaN", "nan", "\\N", "-"])
 _GAP = r"[\pZ'’]"
 _WHOLE = r"(0|[1-9]\d{0,17})"
 _EXPONENT = r"([eE][-+]?\d{1,2})?"
@@ -165,8 +163,9 @@ def _kind(numbers: bool) -> str:
             "when (__v ^@ '{' or __v ^@ '[') and json_valid(__v) then 'json'",
         ]
     # With a two-digit year and dots, a date cannot be told from a version.
+    start = literal(TIME_LIKE if numbers else "^[12]...-")
     timelike = (
-        f"strlen(__v) < 50 and regexp_matches(__v, {literal(TIME_LIKE if numbers else '^[12]...-')})"
+        f"strlen(__v) < 50 and regexp_matches(__v, {start})"
         " and not regexp_full_match(__v, '\\d+\\.\\d+\\.\\d{1,3}')"
     )
     readings = ", ".join(as_time("__v", "VARCHAR", order) for order in ("dmy", "mdy"))

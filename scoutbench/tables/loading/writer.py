@@ -9,7 +9,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -151,13 +151,10 @@ def writing(workspace: Workspace) -> Iterator[Writer]:
             raise _explained(error, workspace) from error
 
 
-def tables_locked(workspace: Workspace, wait: float = WAIT_SECONDS) -> AbstractContextManager[None]:
-    """While this is held, no other thread or process adds a data file or deletes one."""
-    return _held(workspace.data / "tables" / ".lock", wait)
-
-
 @contextmanager
-def _held(path: Path, wait: float) -> Iterator[None]:
+def tables_locked(workspace: Workspace, wait: float = WAIT_SECONDS) -> Iterator[None]:
+    """While this is held, no other thread or process adds a data file or deletes one."""
+    path = workspace.data / "tables" / ".lock"
     path.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(path, is_singleton=True)
     try:

@@ -40,7 +40,9 @@ create table source_states (
     table_name varchar not null,
     settings varchar not null,
     stale_seconds double,
+    seen varchar not null,
     tried_at timestamptz,
+    next_at timestamptz,
     synced_at timestamptz,
     error varchar,
     position json not null
