@@ -110,9 +110,12 @@ def generated(package: str) -> pl.DataFrame:
 
 
 def stretched(lines: list[str], count: int) -> list[str]:
-    """Lines drawn at random, each with fresh digits, so that remembering lines gains little."""
+    """Lines drawn at random, each with fresh numbers, so that remembering lines gains little.
+
+    Digits inside words stay: drain3's masks miss those, and its groups would grow without end.
+    """
     generator = random.Random(0)
-    forms = [re.split(r"(\d+)", line) for line in lines]
+    forms = [re.split(r"(?<![A-Za-z0-9])(\d+)\b", line) for line in lines]
 
     def fresh(digits: str) -> str:
         return f"{generator.randrange(10 ** len(digits)):0{len(digits)}}"

@@ -151,8 +151,8 @@ def drivers(
     if per and not value:
         raise InvalidError("`per` is the denominator of a ratio; name its numerator in `value`.")
     scale = _scale(lengths)
-    keys, sums = _leaves(before, after, names, value, per)
-    measure = Ratio(*sums, scale) if per else Sum(sums[0], sums[2], scale)
+    keys, (old, old_per, new, new_per) = _leaves(before, after, names, value, per)
+    measure = Ratio(old, old_per, new, new_per, scale) if per else Sum(old, new, scale)
     everything = np.ones(len(keys), bool)
     start, end = measure.before, measure.after
     verdict: Verdict = "broad"

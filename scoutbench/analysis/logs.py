@@ -18,6 +18,7 @@ from scoutbench.analysis.masking import mask_column
 from scoutbench.analysis.shapes import WILDCARD, shapes
 
 MAX_WORDS = 200
+MAX_PLACES = 16
 VARIANTS = 4
 """How many different words in one place make it a wildcard."""
 
@@ -190,11 +191,12 @@ def _merge(lines: list[_Line], width: int) -> list[_Line] | None:
     families: dict[tuple[tuple[int, ...], Words], list[_Line]] = defaultdict(list)
     for line in lines:
         words = line.words
-        if len(words) < 2 * width + (width > 1):
+        alone = sum(usage[word] == 1 for word in words)
+        if len(words) < 2 * width + (width > 1) or alone > width:
             continue
-        # What varies is rarer than what stays, which spares trying every set of places.
+        # What varies is mostly rarer than what stays, which spares trying every set of places.
         free = sorted((usage[word], at) for at, word in enumerate(words) if _may_vary(word))
-        rarest = [at for _, at in free[: max(width, 3)]]
+        rarest = [at for _, at in free[:MAX_PLACES]]
         choices = [(at,) for at in rarest] if width == 1 else [tuple(sorted(rarest[:width]))]
         for places in choices:
             if len(places) == width:
@@ -208,9 +210,10 @@ def _merge(lines: list[_Line], width: int) -> list[_Line] | None:
     large = [family for family in families.items() if len(family[1]) > 1]
     for (places, _), members in sorted(large, key=lambda family: (-len(family[1]), family[0])):
         members = [line for line in members if line.words not in used]
+        members.sort(key=lambda line: line.text)  # the first speaks for all, whatever the order
         if members and all(_varies(members, at) for at in places):
             used.update(line.words for line in members)
-            merged.append(min(members, key=lambda line: line.text).without(places))
+            merged.append(members[0].without(places))
     return merged + [line for line in lines if line.words not in used] if merged else None
 
 

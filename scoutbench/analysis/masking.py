@@ -33,7 +33,7 @@ _UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 
 
 @overload
-def mask(text: str) -> str: ...
+def mask(text: str) -> str: ...  # type: ignore[overload-overlap]
 @overload
 def mask(text: None) -> None: ...
 @overload
@@ -103,7 +103,7 @@ def _is_random(word: str) -> bool:
 @overload
 def hash_id(identifier: str | int, *, salt: str) -> str: ...
 @overload
-def hash_id(identifier: pl.Series, *, salt: str) -> pl.Series: ...
+def hash_id(identifier: pl.Series, *, salt: str) -> pl.Series: ...  # type: ignore[overload-overlap]
 @overload
 def hash_id(identifier: Iterable[Any], *, salt: str) -> list[str | None]: ...
 def hash_id(identifier: Any, *, salt: str) -> Any:

@@ -113,7 +113,8 @@ def scores(lattice: Lattice, change: Change, rest: Mask) -> Floats:
     _, agreement = _split(lattice, relative / (np.abs(relative).sum() or 1), weights)
     size /= size.max() or 1
     score = (agreement + 1e-9) * size**SIZE_POWER * DEPTH_COST**lattice.depth
-    return np.where(size >= SHORTLIST, score, score * 1e-12)
+    ranked: Floats = np.where(size >= SHORTLIST, score, score * 1e-12)
+    return ranked
 
 
 def _split(lattice: Lattice, moves: Floats, sizes: Floats) -> tuple[Floats, Floats]:
@@ -137,8 +138,20 @@ def explain(lattice: Lattice, change: Change) -> tuple[Verdict, list[Pick]]:
         if not _beyond_noise(picks, change, FALSE_OFFSETS / len(lattice.depth)):
             return "broad", []
         return "offsetting", picks + _counterpart(lattice, change, picks)
-    picks = [pick for pick in picks if pick.move * (up - down) > 0]
+    picks = _along(lattice, change, picks, up - down)
     return ("driver", picks) if picks and _rest_holds(picks, change) else ("broad", [])
+
+
+def _along(lattice: Lattice, change: Change, picks: list[Pick], direction: float) -> list[Pick]:
+    """The picks that moved in `direction`. They get back the leaves that the others had taken."""
+    kept, rest = [], np.ones(len(change.moves), bool)
+    for pick in picks:
+        leaves = lattice.leaves(pick.segment) & rest
+        move = float(change.moves[leaves].sum())
+        if move * direction > 0:
+            kept.append(Pick(pick.segment, leaves, move))
+            rest = rest & ~leaves
+    return kept
 
 
 def outside(picks: list[Pick]) -> Mask:
@@ -195,5 +208,6 @@ def _counterpart(lattice: Lattice, change: Change, picks: list[Pick]) -> list[Pi
     move = float(change.moves[rest].sum())
     if abs(move) < MINOR * abs(picks[0].move):
         return []
-    exact = (lattice.totals(rest * 1.0) == rest.sum()) & (lattice.totals(~rest * 1.0) == 0)
+    inside = rest.astype(np.float64)
+    exact = (lattice.totals(inside) == rest.sum()) & (lattice.totals(1 - inside) == 0)
     return [Pick(int(exact.argmax()), rest, move)] if exact.any() else []

@@ -65,8 +65,9 @@ def reach(
     table = as_table(frame, user, count, *names)
     require_free(names, {"events", "people", "per_person", "top_share", "verdict"})
     events = pl.col("events")
-    keys = names or [pl.lit(0).alias("all")]
-    each = table.select(*keys, people=user, events=amounts_of(table, count))
+    each = table.select(
+        names or pl.lit(0).alias("all"), people=user, events=amounts_of(table, count)
+    )
     keys = each.columns[:-2]
     groups = (
         each.filter(events > 0)

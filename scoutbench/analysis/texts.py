@@ -22,6 +22,8 @@ MAX_CHARACTERS = 2000
 CORE = 3000
 """How many distinct texts form the themes; the others then join them."""
 SIMILARITY = {"words": 0.14, "embeddings": 0.5}
+NARROWER = 0.8
+"""The power of `similarity` at which a new topic is looked for inside a steady theme."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,41 +120,32 @@ def themes(
     distinct = rows.group_by("text").agg(pl.col("recent").any()).sort("text").with_row_index("id")
     texts = distinct["text"].to_list()
     matrix = vectors.embedded(texts, embed) if embed else vectors.lexical(texts)
-    found = vectors.clusters(matrix, _core(texts, distinct["recent"].to_numpy()), similarity)
-    distinct = distinct.select("text", "id", cluster=found)
-    rows = rows.join(distinct, on="text", maintain_order="left")
+    core = _core(texts, distinct["recent"].to_numpy())
+    rows = rows.join(distinct.select("text", "id"), on="text", maintain_order="left")
 
-    writers = pl.col("who").filter("recent"), pl.col("who").filter(~pl.col("recent"))
-    people = {"people": writers[0].n_unique(), "before": writers[1].n_unique()}
-    everyone, everyone_before = rows.select(**people).row(0)
-    groups = rows.group_by("cluster", maintain_order=True).agg(**people)
-    groups = groups.filter(pl.col("cluster") >= 0, pl.col("people") >= max(min_people, 1))
+    def grouped(level: float) -> pl.Series:
+        return pl.Series(vectors.clusters(matrix, core, level)).gather(rows["id"])
+
+    rows = rows.with_columns(cluster=grouped(similarity))
+    if len(old):
+        rows = _split_off(rows, grouped(similarity**NARROWER), min_people, alpha)
+    groups = _compare(rows, min_people, alpha)
     members = rows.filter("recent").partition_by("cluster", as_dict=True)
     usage = Counter(stem for one in texts for stem in set(map(vectors.stem, vectors.words(one))))
 
     result: dict[int, Theme] = {}
-    for cluster, count, count_before in groups.rows():
+    for cluster, (emerging, figures) in groups.items():
         own = members[(cluster,)]
         terms = _terms(own, usage, len(texts))
         if not terms:
             continue
-        share = count / everyone
-        share_before, p_value = None, 1.0
-        if everyone_before:
-            share_before = count_before / everyone_before
-            p_value = fisher_tail(count, everyone, count_before, everyone_before)
-        emerging = p_value * len(groups) < alpha and share >= 2 * (share_before or 0)
         result[cluster] = Theme(
             label=_unused(", ".join(terms), {theme.label for theme in result.values()}),
             key=vectors.stem(terms[0]),
-            status="steady" if not emerging else "growing" if count_before else "new",
+            status="steady" if not emerging else "growing" if figures["people_before"] else "new",
             count=len(own),
-            people=count,
-            share=share,
-            people_before=count_before,
-            share_before=share_before,
-            p_value=p_value,
             examples=_examples(own, matrix),
+            **figures,
         )
     labels: list[str | None] = [None] * len(new)
     for cluster, theme in result.items():
@@ -160,6 +153,39 @@ def themes(
             labels[row] = theme.label
     ranked = sorted(result.values(), key=lambda t: (t.status == "steady", -t.people, t.label))
     return Themes(themes=Listing(ranked), labels=labels)
+
+
+def _compare(rows: pl.DataFrame, min_people: int, alpha: float) -> dict[int, tuple[bool, Json]]:
+    """For each cluster with enough people: whether it is emerging, and its figures."""
+    writers = pl.col("who").filter("recent"), pl.col("who").filter(~pl.col("recent"))
+    people = {"people": writers[0].n_unique(), "before": writers[1].n_unique()}
+    everyone, everyone_before = rows.select(**people).row(0)
+    groups = rows.group_by("cluster").agg(**people).sort("cluster")
+    groups = groups.filter(pl.col("cluster") >= 0, pl.col("people") >= max(min_people, 1))
+    compared = {}
+    for cluster, count, count_before in groups.rows():
+        share, share_before, p_value = count / everyone, None, 1.0
+        if everyone_before:
+            share_before = count_before / everyone_before
+            p_value = fisher_tail(count, everyone, count_before, everyone_before)
+        figures = {"people": count, "share": share, "p_value": p_value}
+        figures |= {"people_before": count_before, "share_before": share_before}
+        emerging = p_value * len(groups) < alpha and share >= 2 * (share_before or 0)
+        compared[cluster] = emerging, figures
+    return compared
+
+
+def _split_off(
+    rows: pl.DataFrame, narrow: pl.Series, min_people: int, alpha: float
+) -> pl.DataFrame:
+    """Make a cluster of each `narrow` one that is emerging, unseen, inside a steady one."""
+
+    def emerging(clusters: pl.Series) -> pl.Series:
+        compared = _compare(rows.with_columns(cluster=clusters), min_people, alpha)
+        return clusters.is_in([cluster for cluster, (yes, _) in compared.items() if yes])
+
+    hidden = emerging(narrow) & ~emerging(rows["cluster"])
+    return rows.with_columns(cluster=(narrow + len(rows)).zip_with(hidden, rows["cluster"]))
 
 
 def _rows(source: Any, text: str, user: str | None, what: str) -> pl.DataFrame:

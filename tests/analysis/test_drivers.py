@@ -4,7 +4,7 @@ from itertools import product
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import scoutbench as sb
@@ -90,6 +90,9 @@ leaves = st.lists(
 )
 
 
+@example(
+    [{"a": "x", "b": 0, "v": 1}, {"a": "y", "b": 0, "v": -1}], [{"a": "x", "b": 1, "v": 2}], None
+)
 @given(leaves, leaves, st.sampled_from([None, "p"]))
 def test_the_parts_add_up_to_the_whole(before, after, per):
     def level(rows):

@@ -1,7 +1,7 @@
 import pandas as pd
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import scoutbench as sb
@@ -43,6 +43,12 @@ def test_lines_that_say_different_things_stay_apart(lines):
     assert len(set(sb.log_templates(lines))) == len(lines)
 
 
+def test_a_word_varies_even_when_it_is_common_elsewhere():
+    others = [f"{verb} {name}" for verb in ("hello", "goodbye") for name in NAMES[:2]]
+    lines = [f"could not fetch branch '{name}'" for name in NAMES[:2]]
+    assert sb.log_templates(lines + others)[:2] == ["could not fetch branch '<*>'"] * 2
+
+
 def test_a_known_template_is_returned_as_it_was_written():
     known = ["hello  <*> again!"]
     assert sb.log_templates(["hello zed again", "bye 3"], known=known) == [*known, "bye <*>"]
@@ -65,6 +71,7 @@ def test_new_lines_never_change_the_template_of_an_old_one(old, new):
     assert sb.log_templates(old + new, known=first)[: len(old)] == first
 
 
+@example(["saw 'ann' leave", "saw bob leave"])
 @given(lines)
 def test_line_order_does_not_matter(messages):
     assert sb.log_templates(messages[::-1]) == sb.log_templates(messages)[::-1]

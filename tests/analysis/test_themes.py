@@ -30,6 +30,15 @@ def test_an_emerging_theme_comes_first_with_people_and_examples(earlier, status)
     assert found.labels[80:] == [theme.label] * 20
 
 
+def test_a_new_topic_is_found_inside_a_steady_theme():
+    def embed(texts):
+        return [[0.54, 0.84] if EXPORT in text else [1, 0] for text in texts]
+
+    recent = USUAL + tickets(EXPORT, 10)
+    assert [theme.count for theme in sb.themes(recent, embed=embed).themes] == [90]
+    assert [theme.count for theme in sb.themes(recent, USUAL, embed=embed).emerging] == [10]
+
+
 def test_more_of_everything_is_steady():
     found = sb.themes(USUAL * 3, USUAL)
     assert [theme.status for theme in found.themes] == ["steady", "steady"]
