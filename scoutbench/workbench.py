@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from scoutbench.analysis import Drivers
     from scoutbench.delivery import Outbox
     from scoutbench.domain.records import Listing
+    from scoutbench.fleet import Fleet
     from scoutbench.patrol.health import Health
     from scoutbench.replay import Backtest
     from scoutbench.replay.incidents import Incidents
@@ -69,6 +70,7 @@ class Workbench:
     """One workspace. It holds no connection, so it may stay open beside the scheduler."""
 
     scouts: "Scouts" = _service("services.scouts.Scouts")
+    fleet: "Fleet" = _service("fleet.Fleet")
     versions: "Versions" = _service("services.versions.Versions")
     inbox: "Inbox" = _service("services.inbox.Inbox")
     runs: "Runs" = _service("services.runs.Runs")
@@ -183,4 +185,6 @@ def init(
 
     bench = Workbench(Workspace.create(path, timezone, now))
     copy_notebooks(bench.workspace)
+    if fleet:
+        bench.fleet.sync()
     return bench

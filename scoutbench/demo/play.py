@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from scoutbench.demo.product import Product, generate
 from scoutbench.domain.clock import Clock, TimeLike
 from scoutbench.errors import RefusedError
+from scoutbench.fleet import Fleet
 from scoutbench.schedule.scheduler import Scheduler
 from scoutbench.services.data import Data
 from scoutbench.services.objects import Metrics, Objects
@@ -53,11 +54,15 @@ def demo(path: Path, clock: TimeLike | None, progress: Callable[[float, float], 
     )
     furnish(workspace, product)
     label.write_text(_truth(product), encoding="utf-8")
+    Fleet(_at(workspace, now - timedelta(days=DAYS_PLAYED))).sync()
     for day in range(1, DAYS_PLAYED + 1):
         progress(day, DAYS_PLAYED + 1)
-        past = replace(workspace, clock=Clock(now - timedelta(days=DAYS_PLAYED - day)))
-        Scheduler(past).tick()
+        Scheduler(_at(workspace, now - timedelta(days=DAYS_PLAYED - day))).tick()
     return workspace
+
+
+def _at(workspace: Workspace, moment: datetime) -> Workspace:
+    return replace(workspace, clock=Clock(moment))
 
 
 def _truth(product: Product) -> str:

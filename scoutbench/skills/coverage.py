@@ -1,0 +1,58 @@
+"""Which events and tables a scout reads, as far as its own words tell."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from scoutbench.domain.config import Config
+from scoutbench.errors import ScoutbenchError
+from scoutbench.skills.folder import read_skill
+from scoutbench.skills.skill import Skill
+
+READS = "reads:"
+"""With a scout's short name, the memory key that lists, a line each, what it chose at run time."""
+
+_QUOTED = re.compile(r"""(?='([^'\n]+)'|"([^"\n]+)")""")
+_FROM = re.compile(r"\b(?:from|join)\s+([\w.]+)(?![\w.]|\s+import\b)", re.IGNORECASE)
+
+
+def names_read(skill: Skill, parameters: Mapping[str, Any], remembered: str = "") -> set[str]:
+    """Every word that may name an event or a table: parameters, quoted text, and what follows
+    `from`. A scout without a notebook has only its body to go by."""
+    values = {name: p.default for name, p in skill.parameters.items()} | dict(parameters)
+    cells = skill.notebook["cells"] if skill.notebook else []
+    code = [
+        cell["source"]
+        for cell in cells
+        if cell["cell_type"] == "code" and "parameters" not in cell["metadata"].get("tags", ())
+    ]
+    names = {*_texts(values), *remembered.splitlines()}
+    for text in [*names, *(code if cells else [skill.body])]:
+        names.update(single or double for single, double in _QUOTED.findall(text))
+        names.update(_FROM.findall(text))
+    return names
+
+
+def readers(
+    folder: Path, configs: Iterable[Config], memory: Mapping[str, str]
+) -> dict[str, list[str]]:
+    """For each name, the enabled scouts in `folder` that read it."""
+    found: dict[str, list[str]] = {}
+    for config in (config for config in configs if config.enabled):
+        try:
+            skill = read_skill(folder / config.name)
+            names = names_read(skill, config.parameters, memory.get(READS + config.short_name, ""))
+        except ScoutbenchError:  # a scout that cannot run covers nothing
+            continue
+        for name in names:
+            found.setdefault(name, []).append(config.name)
+    return found
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _texts(item)
