@@ -33,7 +33,10 @@ NEGLIGIBLE = 0.01
 SLACK = HOUR
 """At both ends of a silence, since the rows may follow the summer time of another zone."""
 
-MISSED_BEATS = 5
+# Rows come in clumps, so a silence is measured by the five-minute beats with rows that it lacks.
+MISSED_BEATS = 15
+FEWEST_BEATS = 5
+MISSED_ROWS = 100
 
 _BEATS = Buckets(5 * MINUTE, ZoneInfo("UTC"))
 
@@ -183,11 +186,13 @@ class Pulse:
             return ""
         if len(shifts := self._shifts(latest)):
             missed = np.diff(np.searchsorted(beats.first, [start - shifts, end - shifts]), axis=0)
-            if np.quantile(missed, 0.25, method="lower") >= MISSED_BEATS:
-                rows = np.median(beats.rows_until(end - shifts) - beats.rows_until(latest - shifts))
+            rows = beats.rows_until(end - shifts) - beats.rows_until(start - shifts)
+            # The quiet weeks decide, so that what has happened now and then is usual.
+            missed, rows = (np.quantile(each, 0.25, method="lower") for each in (missed, rows))
+            if missed >= MISSED_BEATS or (missed >= FEWEST_BEATS and rows >= MISSED_ROWS):
                 return f"at least {rows:,.0f} more would usually have come by now"
         gaps = beats.first[1:] - beats.last[:-1]
-        if len(gaps) >= MISSED_BEATS and end - start > 2 * gaps.max():
+        if len(gaps) >= FEWEST_BEATS and end - start > (2 + 20 / len(gaps)) * gaps.max():
             longest = format_duration(timedelta(microseconds=int(gaps.max())))
             return f"its longest silence before was {longest}"
         return ""

@@ -107,9 +107,8 @@ class _Queries(Expressions):
                 for row in node["values"]
             )
             return f"({' UNION ALL '.join(f'SELECT {row}' for row in rows)})"
-        if unnested := self._unnested(node):
-            return f"system.one ARRAY JOIN {unnested}"
-        unsupported(f"This kind of FROM ({kind.lower().replace('_', ' ')})")
+        what = f"This kind of FROM ({kind.lower().replace('_', ' ')})"
+        return f"system.one ARRAY JOIN {self._unnested(node) or unsupported(what)}"
 
     def _join(self, node: Node) -> str:
         left = self._source(node["left"])

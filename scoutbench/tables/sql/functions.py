@@ -57,7 +57,9 @@ def _translate_call(node: Node) -> None:
     if name in ("age", "ago") and subject and subject[-1].lower() != "main":
         given.insert(0, tree.column(*subject))  # `timestamp.age()`
     if form := _CALLS.get((name, len(given))):
-        tree.replace(node, tree.fill(form, *given))
+        # DuckDB cannot parse named and numbered parameters together.
+        form = form.replace("$now", f"${len(given) + 1}")
+        tree.replace(node, tree.fill(form, *given, tree.parse_expression("$now")))
     else:
         hogql.translate_call(node, _expand)
 

@@ -30,6 +30,8 @@ def parse(sql: str) -> Node:
     parsed = json.loads(_call("json_serialize_sql", [text])[0])
     if parsed["error"] and parsed["error_type"] == "parser":
         raise QueryError(_syntax_error(text, parsed))
+    if "named and positional" in parsed.get("error_message", ""):
+        raise QueryError("A query cannot hold both `?` and `$name`. Name all its parameters.")
     if parsed["error"] or len(parsed["statements"]) != 1:
         raise RefusedError(
             "Only one SELECT statement can be run here: tables are read-only. "

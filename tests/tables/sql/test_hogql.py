@@ -25,7 +25,7 @@ from tests.tables.support import new_bench, reader
 CASES = [(case, "order by id") for case in ROW_CASES] + [(case, "") for case in AGGREGATE_CASES]
 
 QUERIES = [
-    "select arrayJoin(splitByChar(',', s)) as part, count() as c from t group by part order by part",
+    "select arrayJoin(splitByChar(',', s)) as p, count() as c from t group by p order by p",
     "select id, arrayJoin([n, 1]) + arrayJoin([n, 1]) as twice from t order by 1, 2",
     "select id from t where arrayJoin([n, 5]) = 3 order by id",
     "select arrayJoin([1, 2]) as x order by x",
