@@ -80,4 +80,5 @@ class Loading(Source, Options):
 
     def load(self, pull: Pull, inputs: Any, **overrides: Any) -> Loaded:
         options = {option.name: getattr(self, option.name) for option in fields(Options)}
-        return load(pull.workspace, inputs, **options | {"table": pull.table} | overrides)
+        options.update(overrides, table=pull.table)
+        return load(pull.workspace, inputs, **options)

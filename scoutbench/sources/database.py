@@ -137,7 +137,9 @@ def _plain(rows: Any) -> Any:
 
 
 def _seconds(span: Any) -> float | None:
-    return span and (30 * span.months + span.days) * 86400 + span.nanoseconds / 1e9
+    if span is None:
+        return None
+    return float((30 * span.months + span.days) * 86400 + span.nanoseconds / 1e9)
 
 
 def _without(uri: str, message: str) -> str:

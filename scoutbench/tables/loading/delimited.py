@@ -84,9 +84,10 @@ def _trimmed(column: str) -> str:
 
 
 def _tidy(header: str) -> str:
-    """Letter case in a header is typography, except where it joins words, as in `userId`."""
-    name = " ".join(unicodedata.normalize("NFC", header).split())
-    return name if re.search(r"[a-z][A-Z]|^\$", name) else name.lower()
+    """`Due Date` is `due_date`. Case stays only where it joins words, as in `userId`."""
+    words = unicodedata.normalize("NFKC", header).split()
+    joined = len(words) == 1 and re.search(r"[a-z][A-Z]|^\$", words[0])
+    return words[0] if joined else "_".join(words).lower()
 
 
 def _records(path: Path, delimiter: str, skip: int) -> Iterator[tuple[int, int, list[str]]]:

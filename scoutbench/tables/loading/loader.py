@@ -17,7 +17,7 @@ from scoutbench.tables.loading.duplicates import Incoming
 from scoutbench.tables.loading.inputs import expand, open_input
 from scoutbench.tables.loading.options import ROLES, Loaded, Options
 from scoutbench.tables.loading.properties import Survey, choose_promoted, merged_types, survey
-from scoutbench.tables.loading.raw import PROBLEM, ROW, BadRow, batches, find_column
+from scoutbench.tables.loading.raw import PROBLEM, ROW, BadRow, Raw, batches, find_column
 from scoutbench.tables.loading.roles import Finder
 from scoutbench.tables.loading.schema import settled_types, type_changes, widened
 from scoutbench.tables.loading.scratch import union
@@ -82,7 +82,7 @@ class _Load:
         return self._add(table, files, shapes)
 
     def _open(self, sources: Sequence[Any]) -> list[Finder]:
-        inputs = []
+        inputs: list[Raw] = []
         for count, source in enumerate(sources, 1):
             inputs += open_input(self.scratch, source, self.options)
             self.progress(_READ * count / len(sources), 1)
@@ -106,11 +106,11 @@ class _Load:
         learnt["update"] = options.update or any(export.table for export in exports) or None
         for name in ("text", "promote"):
             learnt[name] = sorted({*getattr(options, name), *stored.mapping.get(name, ())})
+        headers = [column for finder in finders for column in finder.batch.like.columns]
         for name in options.text:
-            columns = [column for finder in finders for column in finder.batch.like.columns]
-            if not find_column(name, columns):
+            if not find_column(name, headers):
                 raise InvalidError(
-                    f"There is no column {name!r} for --text.{suggest(name, columns)}"
+                    f"There is no column {name!r} for --text.{suggest(name, headers)}"
                 )
         before = settled_types(stored, files)
         table, kinds, shapes = stored, widened(self.scratch, before), []

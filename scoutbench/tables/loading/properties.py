@@ -86,7 +86,7 @@ def choose_promoted(
     weights = {key: count * (4 if key in before else 1) for key, count in found.counts.items()}
     weights = dict.fromkeys(before, found.rows * _PROMOTED_SHARE) | weights
     ranked = sorted(weights, key=lambda key: -weights[key])[:PROMOTED_KEYS]
-    frequent = [key for key in ranked if weights[key] >= found.rows * _PROMOTED_SHARE]
+    frequent = [key for key in ranked if weights[key] >= enough]
     # A struct's fields need names, and names that differ by more than letter case.
     keys = {k.lower(): k for k in [*frequent, *asked] if k and "\0" not in k}
     return {key: types[key] for key in sorted(keys.values()) if types.get(key, "JSON") != "JSON"}

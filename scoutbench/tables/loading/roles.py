@@ -82,7 +82,7 @@ class Finder:
 
     def roles(self, options: Options, before: Mapping[str, Any], *, events: bool) -> Roles:
         """What the user names, else what the table's earlier loads did, else what is usual."""
-        roles = {}
+        roles: Roles = {}
         for role in ROLES:
             given = getattr(options, role)
             named = self.field(given or before.get(role) or "")

@@ -27,6 +27,7 @@ _NUMBERS = {
     rf"|[1-9]\d{{0,2}}((,|{_GAP})\d{{3}})+(\.\d+)?",
     "comma": rf"\+?{_WHOLE},\d+{_EXPONENT}|[1-9]\d{{0,2}}((\.|{_GAP})\d{{3}})+(,\d+)?",
 }
+_DRESSED = r"[-(]?(\p{Sc}\pZ?)?[-(]?\p{Nd}[\p{Nd}.,．'\pZ]*-?(\pZ?\p{Sc})?\)?"  # noqa: RUF001
 _NUMERIC = {"whole", "dotted", "commaed", "point", "comma"}
 _NUMBER_TYPES = re.compile(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL.*")
 _NAMES_OF_CODES = re.compile(r"version|release", re.IGNORECASE)  # 1.10 is not 1.1
@@ -49,6 +50,8 @@ class _Cells:
     row: int
     example: str
     fractions: bool
+    symbols: list[str]
+    """The currency signs of those that are dressed as in accounts; empty text for no sign."""
 
 
 @dataclass
@@ -64,12 +67,15 @@ class Census:
         if not names:
             return census
         cells = ", ".join(map(quote_name, names))
+        texts = batch.like.form == "text"
         for name, kind, *found in scratch.run(
-            f"select __name, {_kind(batch.like.form == 'text')} as __kind, count(*), min({ROW}), "
-            f"arg_min(__v, {ROW}), bool_or(__kind = 'point' and regexp_matches(__v, '[.eE]') "
-            "or __kind = 'comma' and regexp_matches(__v, '[,eE]')) "
+            f"select __name, {_kind(texts)} as __kind, count(*), min({ROW}), "
+            f"arg_min(__cell, {ROW}), bool_or(__kind = 'point' and regexp_matches(__v, '[.eE]') "
+            "or __kind = 'comma' and regexp_matches(__v, '[,eE]')), "
+            "coalesce(list(distinct regexp_extract(__cell, '\\p{Sc}')) filter (__v <> __cell), []) "
+            f"from (select *, {_undressed('__cell') if texts else '__cell'} as __v "
             f"from (select {ROW}, {cells} from {batch.source}) "
-            f"unpivot (__v for __name in ({cells})) group by 1, 2"
+            f"unpivot (__cell for __name in ({cells}))) group by 1, 2"
         ):
             if kind != "missing":
                 census.kinds[name][kind] = _Cells(*found)
@@ -130,9 +136,14 @@ class Census:
             return Typed(time, TIMESTAMPTZ, fault)
         foreign = "point" if mark == "," else "comma"
         numeric = bool(known and _NUMBER_TYPES.fullmatch(known)) and "code" not in kinds
+        symbols = {symbol for cells in kinds.values() for symbol in cells.symbols}
+        if len(currencies := sorted(symbols - {""})) > 1:
+            notes.append(f"{name} is kept as text: it mixes {' and '.join(currencies)}.")
+            return Typed(column, "VARCHAR")
         if numeric or _only(kinds, _NUMERIC - {foreign}):
             if numeric or _only(kinds, {"whole"}) or not _NAMES_OF_CODES.search(name):
-                return _number(present, kinds, mark or ".")
+                notes.extend(f"{name} is in {sign}, read as plain numbers." for sign in currencies)
+                return _number(_undressed(present) if symbols else present, kinds, mark or ".")
             return Typed(column, "VARCHAR")
         odd = {kind: cells for kind, cells in kinds.items() if kind not in _NUMERIC - {foreign}}
         total = sum(cells.count for cells in kinds.values())
@@ -150,6 +161,18 @@ def _only(kinds: Mapping[str, _Cells], allowed: set[str]) -> bool:
 
 def _pattern(*kinds: str) -> str:
     return literal("[-−]?(" + "|".join(_NUMBERS[kind] for kind in kinds) + ")")
+
+
+def _undressed(text: str) -> str:
+    """`($1,200.50)` and `1.200,50- €` as a minus sign and digits. Other text stays as it is."""
+    wide = f"translate({text}, '０１２３４５６７８９．－', '0123456789.-')"  # noqa: RUF001
+    unsigned = f"regexp_replace({wide}, '\\pZ?\\p{{Sc}}\\pZ?', '')"
+    bare = f"regexp_replace({unsigned}, '^\\((.+)\\)$|^(.+)-$', '-\\1\\2')"
+    possible = f"strlen({text}) < 60 and try_cast({text} as double) is null"
+    return (
+        f"case when {possible} and regexp_full_match({text}, {literal(_DRESSED)}) "
+        f"then {bare} else {text} end"
+    )
 
 
 def _kind(numbers: bool) -> str:

@@ -92,6 +92,14 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(load, text, message,
     assert load(text, **option)["v"].to_list() == [value]
 
 
+def test_amounts_as_in_accounts_are_numbers_unless_currencies_are_mixed(load):
+    table = load('Net Total,fee\n"$1,200.50",$1\n($20.00),2 €\n3.5-,$3\n')
+    assert table.to_dict(as_series=False) == {
+        "net_total": [1200.5, -20, -3.5],
+        "fee": ["$1", "2 €", "$3"],
+    }
+
+
 def test_the_day_order_of_one_load_settles_the_next(load):
     load("time\n20/01/2026\n")
     assert load("time\n01/02/2026\n")["time"].max() == datetime(2026, 2, 1, tzinfo=UTC)
