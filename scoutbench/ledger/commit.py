@@ -1,7 +1,7 @@
 """Applying an outcome: the one piece of code that turns a run's effects into state."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from scoutbench.domain.objects import Author
 from scoutbench.domain.records import Json, plain
 from scoutbench.domain.reports import HARNESS, Finding, Report
 from scoutbench.domain.runs import COMPLETE, EFFECTIVE, Outcome, QueryLog, RunResult, Ticket
-from scoutbench.errors import ScoutbenchError
+from scoutbench.errors import BusyError, ScoutbenchError, describe_error
 from scoutbench.ledger import checks
 from scoutbench.ledger.filing import Filing
 from scoutbench.ledger.notes import store_memory
@@ -56,6 +56,21 @@ def commit(store: Store, outcome: Outcome, root: Path | None) -> RunResult:
     if root is not None and outcome.effects.writes:
         apply_intents(store, root)
     return result
+
+
+def commit_or_fail(store: Store, outcome: Outcome, root: Path | None) -> tuple[Outcome, RunResult]:
+    """Effects that cannot be stored fail their own run, and no other. Gives what was committed."""
+    try:
+        return outcome, commit(store, outcome, root)
+    except BusyError:
+        raise
+    except Exception as error:
+        reason = f"Its effects could not be committed. {describe_error(error)}"[:500]
+        failed = replace(
+            outcome, status="failed", summary=reason, error=reason, effects=Effects(), stale=None
+        )
+        bare = replace(failed, queries=[], remarks=[])
+        return bare, commit(store, bare, root)
 
 
 def _advance(db: Db, outcome: Outcome, *, live: bool) -> None:

@@ -15,13 +15,13 @@ from scoutbench.domain.reports import Report
 from scoutbench.domain.runs import Outcome, RunResult, Ticket
 from scoutbench.errors import ScoutbenchError
 from scoutbench.ledger.actions import wake
-from scoutbench.ledger.commit import commit
+from scoutbench.ledger.commit import commit_or_fail
 from scoutbench.ledger.request import Request, build_request, new_ticket
 from scoutbench.ledger.scouts import get_progress
 from scoutbench.replay.plan import Replay, Scout, Tick
 from scoutbench.running.measuring import measure_checks
 from scoutbench.running.precheck import gate, precheck_query
-from scoutbench.running.supervisor import failure, supervise
+from scoutbench.running.supervisor import supervise
 from scoutbench.skills import read_skill, write_skill
 from scoutbench.store import Store
 
@@ -171,12 +171,7 @@ class Player:
         return Job(request, self._store, path if keep else None, self._folders[ticket.scout])
 
     def _commit(self, outcome: Outcome, *, resumed: bool) -> None:
-        try:
-            run = commit(self._store, outcome, None)
-        except Exception as error:  # as when live: effects that cannot be stored fail their run
-            failed = failure(outcome.ticket, f"Its effects could not be committed: {error}")
-            outcome = replace(failed, usage=outcome.usage, notebook=outcome.notebook)
-            run = commit(self._store, outcome, None)
+        outcome, run = commit_or_fail(self._store, outcome, None)
         self._has_checks |= any(isinstance(e, FollowUp) for e in outcome.effects.reports)
         self._steps.append(Step(outcome, run.located(self.replay.world.root), resumed))
 
