@@ -83,8 +83,9 @@ def choose_promoted(
 
     Keys that earlier files repeat are favoured, because files with one layout are read as one.
     """
-    weights = {key: count * (4 if key in before else 1) for key, count in found.counts.items()}
-    weights = dict.fromkeys(before, found.rows * _PROMOTED_SHARE) | weights
+    enough = found.rows * _PROMOTED_SHARE
+    weights = dict.fromkeys(before, enough)
+    weights |= {key: count * (4 if key in before else 1) for key, count in found.counts.items()}
     ranked = sorted(weights, key=lambda key: -weights[key])[:PROMOTED_KEYS]
     frequent = [key for key in ranked if weights[key] >= enough]
     # A struct's fields need names, and names that differ by more than letter case.

@@ -101,10 +101,17 @@ class Finder:
         if self.export and (found := self.fields(self.export.columns(role))):
             return found if events else [field for field in found if not field.path][:1]
         if events:
-            return self.fields(USUAL.columns(role))[:1] + self.fields(NESTED.columns(role))
+            found, nested = self.fields(USUAL.columns(role))[:1], self.fields(NESTED.columns(role))
+            if nested and found and not self._has_gaps(found[0]):
+                return found  # and the JSON need not be opened
+            return found + nested
         if role == "time" and not (self.export and self.export.table):
             return [field for field in self.fields(USUAL_CLOCKS) if self._holds_times(field)][:1]
         return self.fields(USUAL.columns(role)) if role == "id" else []
+
+    def _has_gaps(self, field: Field) -> bool:
+        gaps = f"select 1 from {self.batch.source} where {field.sql} is null limit 1"
+        return bool(self.scratch.run(gaps))
 
     def _holds_times(self, field: Field) -> bool:
         readings = ", ".join(as_time(field.sql, field.kind, order) for order in ("dmy", "mdy"))
