@@ -166,7 +166,7 @@ def _place(model: Plant, baseline: Backtest, count: int) -> list[Plant]:
         # Each part is entered at another depth, or all would fall at one time of the day or week.
         turn = int(len(own) * ((part + 1) * 0.618 % 1))
         placed = (replace(model, start=s, end=s + length) for s in own[turn:] + own[:turn])
-        quiet = (p for p in placed if not catch(Incident.of_plant(p), baseline.flags).caught)
+        quiet = (p for p in placed if _is_quiet(p, baseline))
         plants += islice((p for p in islice(quiet, 50) if has_rows(p, replay)), 1)
     if not plants:
         raise RefusedError(
@@ -174,6 +174,13 @@ def _place(model: Plant, baseline: Backtest, count: int) -> list[Plant]:
             f"that match the plant. Lengthen the range, or check the segment. {baseline.headline}"
         )
     return plants
+
+
+def _is_quiet(plant: Plant, baseline: Backtest) -> bool:
+    """With a slot to spare on each side, or the plant would only prolong a real report."""
+    gap = baseline.replay.ticks[1].now - baseline.replay.ticks[0].now
+    around = replace(plant, start=plant.start - gap, end=plant.end + gap)
+    return not catch(Incident.of_plant(around), baseline.flags).caught
 
 
 def _aligned(moment: datetime, length: timedelta, replay: Replay) -> datetime:
