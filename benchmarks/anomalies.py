@@ -2,32 +2,39 @@
 
     python benchmarks/anomalies.py DATA_FOLDER
 
-The folder holds `kpi/series.parquet` and `nab/series.parquet`. The speed comparison needs
-`pip install detectkit`.
+The folder holds `kpi/series.parquet`, `nab/series.parquet` and `flights/flights.parquet`.
+The speed comparison needs `pip install detectkit`.
 """
 
 import argparse
 import time
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from scoutbench.analysis.anomalies import anomalies
+from scoutbench.analysis.episodes import episodes
 
 ALERT_POINTS = 24
 WEEK = 168
 
 
 def parts(data: pl.DataFrame) -> dict[str, list[pl.DataFrame]]:
-    """The series, scored one by one. Every third by name was held aside during tuning."""
-    series = [
-        anomalies(one) for _, one in sorted(data.partition_by("series", as_dict=True).items())
-    ]
-    tuned = [one for index, one in enumerate(series) if index % 3 != 2]
-    return {"all": series, "tuned on": tuned, "held aside": series[2::3]}
+    """The series, scored one by one.
+
+    Every third by name was held aside during tuning, unless its source has no other series.
+    """
+    named = sorted(data.partition_by("series", as_dict=True).items())
+    sources = [name.split("/")[0] for (name,), _ in named]
+    found: dict[str, list[pl.DataFrame]] = {"all": [], "tuned on": [], "held aside": []}
+    for index, (_, one) in enumerate(named):
+        aside = index % 3 == 2 and sources.count(sources[index]) > 1
+        found["all"].append(anomalies(one))
+        found["held aside" if aside else "tuned on"].append(found["all"][-1])
+    return found
 
 
 def probation(length: int) -> int:
@@ -125,6 +132,19 @@ def false_alerts(seed: int) -> np.ndarray:
     return np.bincount(np.array(opened, int) // WEEK, minlength=flags.shape[1] // WEEK)
 
 
+def cancellations(flights: pl.DataFrame, zone: str, by: list[str]) -> str:
+    """The year's episodes in daily cancellations, and whether 8 February is flagged."""
+    days = flights.with_columns(timestamp=pl.col("time_hour").dt.convert_time_zone(zone).dt.date())
+    keys = [*by, "timestamp"]
+    grid = days.select("timestamp").unique()
+    if by:
+        grid = grid.join(days.select(by).unique(), how="cross")
+    counts = days.group_by(keys).agg(value=pl.col("dep_time").is_null().sum())
+    scored = anomalies(grid.join(counts, on=keys, how="left").fill_null(0), by=by)
+    caught = scored.filter(timestamp=date(2013, 2, 8))["anomaly"].any()
+    return f"{len(episodes(scored))} episodes, blizzard {'flagged' if caught else 'missed'}"
+
+
 def cpu_seconds(work: Callable[[], object], repeats: int) -> float:
     def once() -> float:
         start = time.process_time()
@@ -147,8 +167,9 @@ def speeds(kpi: pl.DataFrame) -> tuple[float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path, help="the folder that holds kpi/ and nab/")
+    parser.add_argument("data", type=Path, help="the folder that holds kpi/, nab/ and flights/")
     parser.add_argument("--no-peer", action="store_true", help="skip the comparison of speed")
+    parser.add_argument("--seeds", type=int, default=5, help="sets of 500 stable segments")
     options = parser.parse_args()
     kpi = pl.read_parquet(options.data / "kpi/series.parquet")
     nab = parts(pl.read_parquet(options.data / "nab/series.parquet").sort("series", "i"))
@@ -159,11 +180,18 @@ def main() -> None:
         print(f"| Incident F1, {name} | {figures} |")
     for name, series in nab.items():
         chosen_on = nab["all" if name == "all" else "tuned on"]
-        threshold = max(np.geomspace(0.5, 8, 57), key=lambda t: nab_score(chosen_on, t))
+        threshold = max(np.arange(1, 4, 0.05), key=lambda t: nab_score(chosen_on, t))
         print(f"| NAB score, {name} | {nab_score(series, threshold):.1f} (at {threshold:.2f}) |")
     print(f"| NAB score, all, at the default threshold | {nab_score(nab['all'], 1):.1f} |")
-    weekly = np.mean([false_alerts(seed) for seed in range(100, 105)], axis=0)
-    print(f"| False alerts on 500 segments, weeks 1 to 8 | {', '.join(f'{n:g}' for n in weekly)} |")
+    weekly = np.mean([false_alerts(seed) for seed in range(100, 100 + options.seeds)], axis=0)
+    print(
+        f"| False alerts on 500 segments, weeks 1 to 8 | {', '.join(f'{n:.1f}' for n in weekly)} |"
+    )
+    flights = pl.read_parquet(options.data / "flights/flights.parquet")
+    for by in ([], ["origin"], ["carrier"], ["origin", "carrier"]):
+        for zone in ("America/New_York", "UTC"):
+            cut = " and ".join(by) or "total"
+            print(f"| Cancellations, {cut}, {zone} | {cancellations(flights, zone, by)} |")
     for segments in (1, 20, 500):
         frame = stable_segments(0, segments, weeks=5)
         seconds = cpu_seconds(lambda frame=frame: anomalies(frame, by="series"), 5)

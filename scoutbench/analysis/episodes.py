@@ -8,14 +8,12 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
-from scoutbench.analysis.anomalies.blocks import instants, wall_clock
+from scoutbench.analysis.anomalies.blocks import DAY, HOUR, instants, wall_clock
 from scoutbench.analysis.anomalies.scored import Roles
 from scoutbench.analysis.frames import Frame, as_polars, column_names, require_columns
 from scoutbench.domain.records import Listing
 from scoutbench.errors import InvalidError
 
-HOUR = 3_600_000_000
-DAY = 24 * HOUR
 USUAL_GAP = 6 * HOUR
 
 
@@ -34,9 +32,9 @@ class Episode:
     observed: float
     expected: float
     magnitude: float
-    """The highest score: 1 at the edge of the default band, 2 at twice as far."""
+    """The highest score: above 1, and about 2 when as large as the worst before it."""
     recovered: bool
-    """Whether every segment has been judged normal for longer than the gap since."""
+    """Whether every segment has since come back, and stayed back for longer than the gap."""
 
 
 def episodes(
@@ -80,8 +78,11 @@ def episodes(
     starts = (apart | (pl.col("up") != pl.col("up").shift())).fill_null(True)
     flags = rows.filter("anomaly").sort("up", "at", maintain_order=True)
     groups = flags.with_columns(episode=starts.cum_sum()).partition_by("episode")
-    calm = _calm_since(rows, gap + 1)
-    found = (_episode(group, calm, step, segmented=bool(names)) for group in groups)
+    calm = rows.filter(pl.col("anomaly").any().over("segment") & ~pl.col("anomaly"))
+    found = (
+        _episode(group, step, segmented=bool(names), recovered=_is_back(group, calm, gap + 1))
+        for group in groups
+    )
     return Listing(sorted(found, key=lambda episode: episode.onset))
 
 
@@ -91,30 +92,33 @@ def _step(times: pl.Series) -> int:
     return int(np.quantile(gaps[gaps > 0], 0.25, method="lower")) if (gaps > 0).any() else HOUR
 
 
-def _calm_since(rows: pl.DataFrame, buckets: int) -> dict[tuple[str, bool], datetime]:
-    """By segment and direction, the last time from which `buckets` judged ones were not flagged."""
-    calm = {}
-    flagged = rows.filter(pl.col("anomaly").any().over("segment"))
-    for up in (True, False):
-        normal = flagged.filter(~pl.col("anomaly") | (pl.col("up") != up))
-        latest = normal.group_by("segment").agg(pl.col("at").unique().top_k(buckets))
-        for segment, times in latest.iter_rows():
-            if len(times) == buckets:
-                calm[repr(segment), up] = min(map(_utc, times))
-    return calm
+def _is_back(flags: pl.DataFrame, calm: pl.DataFrame, buckets: int) -> bool:
+    """Whether each flagged segment has since been at least half way back for `buckets` buckets.
+
+    The end of the flags proves nothing, because a change that lasts stops being flagged. Nor does
+    being near the expected value, which follows such a change in the end.
+    """
+    sign = 1 if flags["up"][0] else -1
+    observed, expected = sign * pl.col("observed"), sign * pl.col("expected")
+    depths = flags.group_by("segment").agg(
+        half=(observed - expected).mean() / 2,
+        usual=expected.abs().mean(),
+        midway=((observed + expected) / 2).max(),
+    )
+    # A quiet hour has less to lose than the busy ones that were flagged.
+    share = (expected.abs() / pl.col("usual")).fill_nan(1).clip(0, 1)
+    near = observed - expected <= pl.col("half") * share
+    since = calm.filter(pl.col("at") > flags["at"].max()).join(depths, on="segment").sort("at")
+    stayed = (near.cast(pl.Int32).rolling_sum(buckets) == buckets).any()
+    returned = (observed < pl.col("midway")).any()
+    verdicts = since.group_by("segment").agg(back=stayed & returned)
+    return verdicts["back"].sum() == depths.height
 
 
-def _episode(
-    flags: pl.DataFrame,
-    calm: dict[tuple[str, bool], datetime],
-    step: int,
-    *,
-    segmented: bool,
-) -> Episode:
+def _episode(flags: pl.DataFrame, step: int, *, segmented: bool, recovered: bool) -> Episode:
     worst_first = (flags["observed"] - flags["expected"]).abs().arg_sort(descending=True)
     peak = flags.row(worst_first[0], named=True)
     segments = flags["segment"].gather(worst_first).unique(maintain_order=True).to_list()
-    last = _utc(flags["at"][-1])
     return Episode(
         onset=_utc(flags["at"][0]),
         until=_end(flags["at"].tail(1), step),
@@ -124,7 +128,7 @@ def _episode(
         observed=peak["observed"],
         expected=peak["expected"],
         magnitude=float(flags["score"].to_numpy().max()),
-        recovered=all(calm.get((repr(one), peak["up"]), last) > last for one in segments),
+        recovered=recovered,
     )
 
 

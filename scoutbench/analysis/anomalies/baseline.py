@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from scoutbench.analysis.anomalies import trailing
-from scoutbench.analysis.anomalies.blocks import Block
+from scoutbench.analysis.anomalies.blocks import DAY, HOUR, MINUTE, Block
 from scoutbench.analysis.anomalies.trailing import Floats, Ints
 
-DAY = 86_400_000_000
 DAYS = 14
 WEEKS = 5
 LEVEL_POINTS = 336
@@ -18,33 +18,53 @@ CONTEST_POINTS = 1000
 
 @dataclass(frozen=True, kw_only=True)
 class Baseline:
+    """Arrays with two leading entries hold a distance above and a distance below."""
+
     expected: Floats
+    level: Floats
+    """The recent median, whatever the season."""
     doubt: Floats
-    """How far above (first) and below (second) the truth may lie while a season is little known."""
+    """How far off a second forecast lies, where one earlier day or week cannot tell which holds."""
+    allowance: Floats
+    """Extra room on a first day and a first weekend, of which nothing is known yet."""
 
 
 def baseline(block: Block) -> Baseline:
-    values = block.values
+    values, chunks = block.values, block.chunks
     lags = np.array([*range(1, DAYS + 1), *range(7, 7 * WEEKS + 1, 7)])
     earlier = _same_time(block.clock, lags)
     days, weeks = earlier[..., :DAYS], earlier[..., DAYS:]
+    past = _smoothed(values, block.clock)
 
-    level = trailing.quantiles(values, [0.5], LEVEL_POINTS)[0]
-    daily, usual, day_doubt = _refine(values, level, _at(values, days), days)
+    level = chunks.spread(trailing.quantiles(values, chunks.starts, [0.5], LEVEL_POINTS)[0])
+    daily, usual, day_doubt = _refine(values, level, _at(past, days), days)
 
-    # Past weeks are moved by the change in the daily forecast since, which follows a trend. The
-    # move shrinks with the value, so that a closed day stays at zero.
-    then, daily_then = _at(values, weeks), _at(daily, weeks)
-    share = np.divide(then, daily_then, out=np.ones_like(then), where=abs(then) < abs(daily_then))
-    moved = then + (daily[..., None] - daily_then) * abs(share)
+    moved = _follow_trend(_at(past, weeks), daily, days[..., 0], weeks)
     _, expected, week_doubt = _refine(values, usual, moved, weeks)
 
-    expected = np.where(trailing.always(values >= 0), np.maximum(expected, 0), expected)
-    doubt = np.maximum(day_doubt, week_doubt)
-    doubt = np.maximum(doubt, _unseen(block.clock) * abs(expected))
+    expected = np.clip(expected, *block.bounds)
     if block.weights is not None:
-        expected = _pool_rare(values, block.weights, expected)
-    return Baseline(expected=expected, doubt=doubt)
+        expected = np.where(block.is_rate, _pool_rare(values, block.weights, expected), expected)
+    return Baseline(
+        expected=expected,
+        level=level,
+        doubt=np.maximum(day_doubt, week_doubt),
+        allowance=_unseen(block.clock) * abs(expected),
+    )
+
+
+def _smoothed(values: Floats, clock: Ints) -> Floats:
+    """The median of five where points are at most a minute apart: one minute is no season.
+
+    It is centred, but reaches minutes ahead and is read a day later at the earliest.
+    """
+    edges = ((0, 0), (2, 2))
+    padded = np.pad(clock, edges, "edge")
+    dense = abs(padded[:, 4:] - padded[:, :-4]) < 5 * MINUTE
+    if not dense.any():
+        return values
+    fives = sliding_window_view(np.pad(values, edges, "edge"), 5, axis=1)
+    return np.where(dense, np.sort(fives)[..., 2], values)
 
 
 def _same_time(clock: Ints, lags: Ints) -> Ints:
@@ -54,7 +74,7 @@ def _same_time(clock: Ints, lags: Ints) -> Ints:
     for times, out in zip(clock, found, strict=True):
         # Readings seldom fall on the same instant each day, so the nearest within half a step does.
         gaps = np.diff(times, prepend=times[0])
-        slack = np.minimum(np.minimum(gaps, trailing.shifted(gaps)), DAY // 24) // 2
+        slack = np.minimum(np.minimum(gaps, trailing.shifted(gaps)), HOUR) // 2
         wanted = times - lags[:, None] * DAY
         nearest = np.searchsorted(times, wanted - slack)
         out[:] = np.where(times[nearest] <= wanted + slack, nearest, -1).T
@@ -67,6 +87,21 @@ def _at(values: Floats, positions: Ints) -> Floats:
     if len(positions) == 1:
         return padded.take(positions[0], axis=1)
     return padded[np.arange(len(values))[:, None, None], positions]
+
+
+def _follow_trend(then: Floats, daily: Floats, yesterday: Ints, weeks: Ints) -> Floats:
+    """Past weeks' values, moved by how the daily forecast's mean over a day has changed since."""
+    points = np.arange(daily.shape[1])
+    running = np.cumsum(daily, axis=1)
+    start = np.maximum.accumulate(yesterday, axis=1)
+    level = (running - np.nan_to_num(_at(running, start[..., None])[..., 0])) / (points - start)
+    # In the first week the daily forecast still swings with the weekday, so its end stands in.
+    settled = (weeks >= 0).any(axis=-1).argmax(axis=1)[:, None, None]
+    level_then = _at(level, np.where(weeks < 0, -1, np.maximum(weeks, settled)))
+    # In proportion to the value, so that a closed day stays at zero.
+    size = np.maximum(abs(level_then), abs(then) / 2)
+    share = abs(then) / np.where(size > 0, size, 1)
+    return then + (level[..., None] - level_then) * share
 
 
 def _refine(
@@ -91,19 +126,19 @@ def _refine(
 
 
 def _unseen(clock: Ints) -> Floats:
-    """Doubt, as a share of the expected value, about a first day and a first weekend."""
+    """Room above and below, as a share of the expected value, on days of a kind not yet seen."""
     age = clock - clock[:, :1]
     weekend = (clock // DAY + 3) % 7 >= 5
     first_day = (age < DAY) & (np.arange(clock.shape[1]) < 48)
     first_week = age < 7 * DAY
-    above = np.where(first_day, 2.0, first_week & ~weekend & weekend[:, :1] & (age < 5 * DAY))
-    below = np.where(first_day, 0.7, 0.5 * (first_week & weekend))
+    above = np.where(first_day, 2.0, first_week & ~weekend & weekend[:, :1])
+    below = np.where(first_day, 0.7, 0.7 * (first_week & weekend))
     return np.array([above, below])
 
 
 def _pool_rare(values: Floats, weights: Floats, expected: Floats) -> Floats:
     """The pooled rate where buckets hold so few cases that the median rate is just 0 or 1."""
     usual_weight = trailing.mean(weights, LEVEL_POINTS)
-    pooled = trailing.mean(values * weights, LEVEL_POINTS) / np.maximum(usual_weight, 1e-300)
+    pooled = trailing.mean(values * weights, LEVEL_POINTS) / usual_weight
     rare = np.minimum(expected, 1 - expected) * usual_weight < 2
-    return np.where(rare & trailing.always((values >= 0) & (values <= 1)), pooled, expected)
+    return np.where(rare, pooled, expected)

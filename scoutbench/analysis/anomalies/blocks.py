@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from scoutbench.analysis.anomalies.trailing import Floats, Ints
+from scoutbench.analysis.anomalies.trailing import Bools, Chunks, Floats, Ints, always
 from scoutbench.errors import InvalidError
 
+MINUTE = 60_000_000
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
 CELLS = 16_000
 """Points in a block of several segments: few enough for the work to stay in the CPU's cache."""
 
@@ -23,6 +27,28 @@ class Block:
     """Wall-clock microseconds. One row only, where all segments share their times."""
     values: Floats
     weights: Floats | None
+    segments_begun: Ints
+    """How many of the frame's segments began before each point."""
+
+    @cached_property
+    def chunks(self) -> Chunks:
+        return Chunks(self.values.shape[1])
+
+    @cached_property
+    def is_count(self) -> Bools:
+        """Whether all values so far were counts, or counts divided by their weights."""
+        cases = self.values if self.weights is None else self.values * self.weights
+        return always((abs(cases - np.rint(cases)) < 1e-6) & (cases >= 0))
+
+    @cached_property
+    def is_rate(self) -> Bools:
+        """Whether all values so far were a counted share of their weights."""
+        return self.is_count & always(self.values <= 1) & (self.weights is not None)
+
+    @cached_property
+    def bounds(self) -> tuple[Floats, Floats]:
+        """The least and the most that a value can be, going by the values so far."""
+        return np.where(always(self.values >= 0), 0, -np.inf), np.where(self.is_rate, 1, np.inf)
 
 
 def instants(column: pl.Series) -> pl.Series:
@@ -55,10 +81,12 @@ def blocks(
     if not len(rows):
         return
     segments = _segment_numbers(frame, by)
-    rows = rows[np.lexsort((times.to_physical().fill_null(0).to_numpy()[rows], segments[rows]))]
+    order = times.to_physical().fill_null(0).to_numpy()
+    rows = rows[np.lexsort((order[rows], segments[rows]))]
     clock = wall_clock(times).fill_null(0).to_numpy()
     starts = np.flatnonzero(np.diff(segments[rows], prepend=-1))
     lengths = np.diff(starts, append=len(rows))
+    beginnings = np.sort(order[rows[starts]])
 
     for members in _similar(lengths):
         steps, last = np.arange(lengths[members[0]]), lengths[members, None] - 1
@@ -69,6 +97,7 @@ def blocks(
             clock=clocks[:1] if (clocks == clocks[0]).all() else clocks,
             values=values[cells],
             weights=None if weights is None else weights[cells],
+            segments_begun=np.searchsorted(beginnings, order[cells]),
         )
 
 

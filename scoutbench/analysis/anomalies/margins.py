@@ -1,56 +1,113 @@
-"""How far from its expected value a series normally strays, at once and over a stretch."""
+"""How far a series normally strays. Results have two leading entries: above, then below."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from scoutbench.analysis.anomalies import trailing
-from scoutbench.analysis.anomalies.blocks import Block
+from scoutbench.analysis.anomalies.blocks import DAY, HOUR, Block
 from scoutbench.analysis.anomalies.trailing import Floats
 
 HISTORY = 2000
-BODY = 8.0
-TAIL = 2.0
-YOUTH = 10.0
+HISTORY_CHUNKS = 42
+STANDING = 2.5
 SIGMAS = 5.0
-FLAT = 0.05
-POWER = 0.5
-OFFSET = 0.25
-Q = 0.8
-PEAK_BLOCK = 8
-PEAK_Q = 0.97
+"""How many standard deviations of chance a count may move."""
+FLAT = 0.03
+"""The share by which any value may move."""
 
 
-def unit(block: Block, expected: Floats) -> Floats:
-    """What residuals are divided by, so that busy and quiet hours can be compared."""
-    size = abs(expected) + OFFSET * trailing.mean(abs(block.values), HISTORY)
-    out = np.where(size > 0, size, 1) ** POWER
-    if block.weights is not None:
-        out *= np.sqrt(np.maximum(trailing.mean(block.weights, HISTORY) / block.weights, 1))
-    return out
+@dataclass(frozen=True, kw_only=True)
+class Strays:
+    """How far one measure of a series went from zero, in the chunks before each chunk."""
+
+    body: Floats
+    """Passed by one point in five."""
+    tail: Floats
+    """Passed in one chunk of four. Heavy tails raise it, and a past incident or two do not."""
+    standing: Floats
+    """Reached in each of the last few chunks, so no longer news."""
+    record: Floats
+
+    @classmethod
+    def of(cls, measure: Floats, block: Block) -> Self:
+        chunks = block.chunks
+        upper, lower = trailing.quantiles(measure, chunks.starts, [0.8, 0.2], HISTORY)
+        peaks = np.maximum(chunks.extremes(measure), 0)
+        each = np.arange(len(chunks.starts))
+        last, second, third = (trailing.shifted(peaks, by) for by in (1, 2, 3))
+        # Two chunks of hours can be two bad nights, so those take a third.
+        steps = block.clock[:, chunks.starts] - block.clock[:, chunks.starts - (each > 0)]
+        return cls(
+            body=np.maximum([upper, -lower], (upper - lower) / 2),
+            tail=trailing.quantiles(peaks, each, [0.75], HISTORY_CHUNKS)[0],
+            standing=np.minimum(np.minimum(last, second), np.where(steps < HOUR / 2, last, third)),
+            record=trailing.highest(peaks),
+        )
 
 
-def learned(strays: Floats, spans: Floats) -> Floats:
-    """Margins above and below, from how far `strays` (stretch, segment, point) went before."""
-    upper, lower = trailing.quantiles(strays, [Q, 1 - Q], HISTORY)
-    body = np.maximum([upper, -lower], (upper - lower) / 2)
-    body = np.maximum(body, body[:, :1] / np.sqrt(spans))
-    youth = 1 + YOUTH / np.maximum(np.arange(strays.shape[-1]), 1)
-    return np.maximum(BODY * body, TAIL * _recurring(np.array([strays, -strays]))) * youth
+@dataclass(frozen=True)
+class Scale:
+    """What a block's residuals are measured against, apart from their own past."""
 
+    block: Block
+    expected: Floats
 
-def _recurring(strays: Floats) -> Floats:
-    length = strays.shape[-1]
-    peaks = np.maximum.reduceat(strays, np.arange(0, length, PEAK_BLOCK), axis=-1)
-    peaks[..., 0] = 0
-    usual = trailing.quantiles(peaks, [0.9], 127)[0]
-    usual[..., :10] = 0
-    return np.repeat(usual, PEAK_BLOCK, axis=-1)[..., :length]
+    @cached_property
+    def size(self) -> Floats:
+        """What a change is relative to. For a rate near 1, that is what is missing from it."""
+        rate = np.minimum(self.expected, 1 - self.expected)
+        return np.where(self.block.is_rate, rate, abs(self.expected))
 
+    @cached_property
+    def thinness(self) -> Floats | float:
+        """How much noisier a ratio is for having a smaller denominator than usual."""
+        if (weights := self.block.weights) is None:
+            return 1.0
+        usual: Floats = trailing.mean(weights, HISTORY)
+        return np.sqrt(np.maximum(usual / weights, 1))
 
-def least(block: Block, expected: Floats, spans: Floats) -> Floats:
-    """Margins above and below that hold however calm the past was, in the values' own units."""
-    weights = 1.0 if block.weights is None else block.weights
-    cases = block.values * weights
-    counted = trailing.always((abs(cases - np.rint(cases)) < 1e-6) & (cases >= 0))
-    spread = SIGMAS * np.sqrt((abs(expected) * weights + 0.5) * spans)
-    chance = np.array([spread + SIGMAS**2 / 4, np.maximum(spread - SIGMAS**2 / 6, SIGMAS**2 / 2)])
-    return np.maximum(counted * chance / (spans * weights), FLAT * abs(expected) + 1e-12)
+    @cached_property
+    def unit(self) -> Floats:
+        """What residuals are divided by, so that busy and quiet hours can be compared."""
+        size = abs(self.expected) + trailing.mean(abs(self.block.values), HISTORY) / 2
+        return np.sqrt(np.where(size > 0, size, 1)) * self.thinness
+
+    @cached_property
+    def youth(self) -> Floats:
+        """For each chunk, a factor for having seen only a few points, or only a few days."""
+        starts, clock = self.block.chunks.starts, self.block.clock
+        days = (clock[:, starts] - clock[:, :1]) / DAY
+        return np.maximum(1 - days / 5, 0) + 1 + 4 / np.maximum(starts, 1)
+
+    def margin(self, strays: Strays, *, bodies: float, tails: float) -> Floats:
+        """The margin that a measure's past calls for, at each point."""
+        learned = np.maximum(bodies * strays.body, tails * strays.tail) * self.youth
+        return self.block.chunks.spread(np.maximum(learned, STANDING * strays.standing))
+
+    def least(self, span: int) -> Floats:
+        """The margin for the mean of `span` values that holds however calm the past was."""
+        block = self.block
+        flat: Floats = FLAT * self.size + 1e-12
+        if not block.is_count.any():
+            return np.array([flat, flat])
+        # Counts are skewed: a few too many is likelier than as many too few.
+        spread = self._chance * span**0.5
+        more, fewer = spread + SIGMAS**2 / 4, np.maximum(spread - SIGMAS**2 / 6, SIGMAS**2 / 2)
+        counts = np.array([more, fewer]) / span
+        if block.weights is not None:
+            mirrored = block.is_rate & (self.expected > 0.5)
+            counts = np.where(mirrored, counts[::-1], counts) / block.weights
+        return np.maximum(block.is_count * counts, flat)
+
+    @cached_property
+    def _chance(self) -> Floats:
+        """Poisson noise, in cases. Less for whole numbers that prove far steadier, as gauges do."""
+        weights = 1.0 if self.block.weights is None else self.block.weights
+        cases = self.size * weights
+        squares = trailing.total(((self.block.values - self.expected) * weights) ** 2, HISTORY)
+        dispersion = squares / (trailing.total(cases, HISTORY) + 1)
+        points = np.arange(1, cases.shape[1] + 1)
+        return SIGMAS * np.sqrt(cases * np.clip(4 * dispersion + 8 / points, 0, 1) + 0.5)
