@@ -23,6 +23,11 @@ _HOMES = {
 }
 
 
+def load_ipython_extension(shell: Any) -> None:
+    """`%load_ext scoutbench` adds the `%%sql` magic."""
+    shell.register_magics(import_module("scoutbench.widgets.magic").Sql)
+
+
 def __getattr__(name: str) -> Any:
     from importlib.util import find_spec
 

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     import polars as pl
 
     from scoutbench.analysis import Drivers
+    from scoutbench.authoring.exploring import Exploring
+    from scoutbench.authoring.tuning import Tuning
     from scoutbench.delivery import Outbox
     from scoutbench.domain.records import Listing
     from scoutbench.fleet import Fleet
@@ -89,6 +91,8 @@ class Workbench:
     outbox: "Outbox" = _service("delivery.Outbox")
     backtests: "Backtests" = _service("replay.service.Backtests")
     incidents: "Incidents" = _service("replay.incidents.Incidents")
+    explore: "Exploring" = _service("authoring.exploring.Exploring")
+    tuning: "Tuning" = _service("authoring.tuning.Tuning")
     scheduler: "Scheduler" = _service("schedule.scheduler.Scheduler")
     workflows: "Workflows" = _service("schedule.workflows.Workflows")
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
 from scoutbench.domain.checks import Check
@@ -18,8 +18,12 @@ from scoutbench.errors import InvalidError
 from scoutbench.ledger import actions
 from scoutbench.ledger.objects import saved_objects
 from scoutbench.ledger.search import ReportFilter
+from scoutbench.services.data import Data
 from scoutbench.store import write_atomically
 from scoutbench.workspace import Workspace
+
+if TYPE_CHECKING:
+    import polars as pl
 
 MAX_COMMENT = 5_000
 
@@ -107,6 +111,21 @@ class Inbox:
         """As `get`, and note that a person has read it."""
         self._act(report_id, actions.Action(kind="opened"))
         return self.get(report_id)
+
+    def rerun(self, piece: Json, now: TimeLike | None = None) -> "pl.DataFrame":
+        """Run the query of a piece of evidence as its run did, or with the clock at `now`.
+
+        `$since` moves with the clock. A model may have written the query, so it is guarded.
+        """
+        if not piece.get("query"):
+            raise InvalidError("That piece of evidence has no query.")
+        then = self.workspace.time(piece.get("now") or self.workspace.now())
+        reader = Data(self.workspace).reader(now or then)
+        given = piece.get("parameters") or {}
+        values = given if isinstance(given, dict) else {str(n): v for n, v in enumerate(given, 1)}
+        if piece.get("since"):
+            values = {"since": self.workspace.time(piece["since"]) + (reader.now - then), **values}
+        return reader.sql(piece["query"], values, guarded=True)
 
     def resolve(self, report_id: str, comment: str = "") -> Report:
         """Say that the problem is fixed, which starts its follow-up checks."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from scoutbench.domain.config import PREFIX
+from scoutbench.domain.effects import Output
 from scoutbench.domain.records import Json, Listing
 from scoutbench.domain.runs import STATUSES, QueryLog, RunResult
 from scoutbench.domain.validation import one_of
@@ -36,6 +37,12 @@ class Runs:
     def get(self, run_id: str) -> RunResult:
         with self.workspace.store.read() as db:
             return db.find(RunResult, run_id, "run").located(self.workspace.root)
+
+    def records(self, scout: str, limit: int = 10_000) -> Listing[Output]:
+        """A scout's structured records, newest first."""
+        with self.workspace.store.read() as db:
+            clause = "where scout = ? order by created_at desc, rowid desc limit ?"
+            return db.fetch(Output, clause, get_config(db, scout).name, limit)
 
     def queries(self, run_id: str) -> Queries:
         """The SQL that a run sent, with timings and first rows."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -71,6 +72,13 @@ class Skill:
     @property
     def body(self) -> str:
         return self._parts[1]
+
+    @property
+    def explore_queries(self) -> list[str]:
+        """The `sql` blocks of the body's sections whose heading starts with Explore."""
+        sections = re.findall(r"(?ims)^## Explore.*?(?=^## |\Z)", self.body)
+        blocks = re.findall(r"(?ms)^ *```sql\n(.*?)^ *```", "\n".join(sections))
+        return [block.strip() for block in blocks]
 
     @property
     def description(self) -> str:
