@@ -63,6 +63,26 @@ def section(title: str, *parts: str) -> Markup:
     return _part("section", title, parts)
 
 
+def headline(text: str, detail: str = "") -> Markup:
+    """The one sentence to take from a result, and a quieter one after it."""
+    return _part("headline", text, detail)
+
+
+def rule() -> Markup:
+    return Markup("<hr>")
+
+
+def diff(text: str) -> Markup:
+    """A unified diff, with its added and removed lines coloured."""
+    tones = {"+": "good", "-": "bad"}
+    lines = (line for line in text.splitlines() if not line.startswith(("--- a/", "@@")))
+    marked = [
+        ("plain", line[6:]) if line.startswith("+++ b/") else (tones.get(line[:1]), line)
+        for line in lines
+    ]
+    return _part("diff", marked)
+
+
 def folded(title: str, *parts: str) -> Markup:
     """Parts that stay hidden until their title is clicked."""
     return _part("folded", title, parts)

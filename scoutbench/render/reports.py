@@ -32,13 +32,14 @@ def report_body(
     checks: Sequence[Check] = (),
     annotations: Sequence[Annotation] = (),
     zone: ZoneInfo = UTC_ZONE,
+    charts: Sequence[Markup] | None = None,
 ) -> Markup:
-    """The whole report as a part, for `html.fragment` or `html.page`."""
+    """The whole report as a part, for `html.fragment` or `html.page`. `charts` replace its own."""
     return html.render(
         "report.html",
         report=report,
         zone=zone,
-        charts=[chart_html(spec, annotations) for spec in report.charts],
+        charts=charts or [chart_html(spec, annotations) for spec in report.charts],
         evidence=[(piece, _rows_html(piece, zone), _bound(piece)) for piece in report.evidence],
         checks=records_html(checks, _CHECK_COLUMNS, zone=zone) if checks else None,
         timeline=timeline,
