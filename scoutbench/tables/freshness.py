@@ -14,7 +14,8 @@ from scoutbench.domain.clock import format_duration, format_time
 from scoutbench.domain.records import Record
 from scoutbench.errors import StaleError
 from scoutbench.tables.catalog import Table
-from scoutbench.tables.series.buckets import DAY, HOUR, MINUTE, WEEK, Buckets, Ints, micros, moment
+from scoutbench.tables.instants import micros, moment
+from scoutbench.tables.series.buckets import DAY, HOUR, MINUTE, WEEK, Buckets, Ints
 from scoutbench.tables.series.question import Question
 from scoutbench.tables.series.totals import Floats, Totals, compute, fetch
 from scoutbench.tables.sql import quote_name
@@ -202,11 +203,11 @@ class Pulse:
         past = [at for at in self.table.loaded_at if at <= self.reader.now]
         gaps = [micros(later - earlier) for earlier, later in pairwise(past)]
         gaps = [gap for gap in gaps if gap > SLACK // 2]  # one batch may be several loads
-        return int(median(gaps)) if len(gaps) >= 2 and not self.reader.snapshot.replay else 0
+        return int(median(gaps)) if len(gaps) >= 2 and not self.reader.replay else 0
 
     @property
     def _synced_at(self) -> datetime | None:
-        return None if self.reader.snapshot.replay else self.table.synced_at
+        return None if self.reader.replay else self.table.synced_at
 
     def _shifts(self, at: int) -> Ints:
         """How far back the same time of the week lies; in a young table, of the day or hour."""

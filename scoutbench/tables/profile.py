@@ -11,7 +11,7 @@ from scoutbench.domain.records import Listing
 from scoutbench.errors import QueryError
 from scoutbench.tables.catalog import Table
 from scoutbench.tables.freshness import Pulse
-from scoutbench.tables.series.buckets import micros, moment
+from scoutbench.tables.instants import micros, moment
 from scoutbench.tables.sql import literal, quote_name
 
 if TYPE_CHECKING:

@@ -32,7 +32,7 @@ from scoutbench.tables.sql.records import RecordEvents
 from scoutbench.tables.sql.results import explain, to_frame
 from scoutbench.tables.sql.rewrite import Names, rewrite, rewrite_expression, shape_of
 from scoutbench.tables.sql.slices import Slice
-from scoutbench.tables.sql.snapshot import Snapshot, file_key, in_utc
+from scoutbench.tables.sql.snapshot import Snapshot, file_key
 from scoutbench.tables.sql.statement import Statement
 from scoutbench.tables.sql.template import Template
 
@@ -45,7 +45,7 @@ class Reader:
     """SQL, series and profiles that see nothing from `now` on. Cheap to make: one for each run.
 
     `since` is the time of the last complete run, and `seen_load` the catalog's `load` then.
-    `replay` hides the rows that had not arrived by `now`. `state` gives a state table by name.
+    A `replay` leaves today's loads and syncs out of freshness. `state` gives a state table by name.
     """
 
     def __init__(
@@ -64,13 +64,13 @@ class Reader:
         self.zone = parse_zone(zone) if isinstance(zone, str) else zone
         self.now = parse_time(now, self.zone)
         self.since = parse_time(since, self.zone) if since else None
+        self.replay = replay
         self.snapshot = Snapshot(
             catalog=catalog,
             now=self.now,
             zone=self.zone.key,
             since=self.since,
             seen_load=seen_load,
-            replay=replay,
             overlay=tuple(overlay),
         )
         self.log: list[Json] = []
@@ -177,8 +177,8 @@ class Reader:
         if found.time is None:
             return None
         query = f"select max({quote_name(found.time)}) from {quote_name(found.name)}"
-        newest: datetime | None = in_utc(self.query(query).item())
-        return newest
+        newest: datetime | None = self.query(query).item()
+        return newest and newest.astimezone(UTC)
 
     def late(self, table: str = "events") -> datetime | None:
         """The time of the earliest row from before `since` that the last run could not see."""
@@ -231,15 +231,8 @@ class Reader:
     @cached_property
     def unclocked(self) -> "Reader":
         """Sees every row, for the cache. Nothing that it gives may reach a run before its time."""
-        end, snapshot = datetime(9000, 1, 1, tzinfo=UTC), self.snapshot
-        return Reader(
-            self.catalog,
-            now=end,
-            zone=self.zone,
-            state=self._state,
-            overlay=snapshot.overlay,
-            replay=snapshot.replay,
-        )
+        end, overlay = datetime(9000, 1, 1, tzinfo=UTC), self.snapshot.overlay
+        return Reader(self.catalog, now=end, zone=self.zone, state=self._state, overlay=overlay)
 
     def cache_key(self, template: Template) -> Hashable | None:
         """What the groups of a query on one table depend on; None if the clock is among that."""
@@ -252,7 +245,7 @@ class Reader:
             return None
         types = [table.properties.get(path[0]) for path in template.scans[0].properties]
         data = table.name, *table.columns.items(), *types, *map(file_key, table.files)
-        return template, self.zone.key, data, tuple(p.key for p in plants), self.snapshot.replay
+        return template, self.zone.key, data, tuple(p.key for p in plants)
 
     @contextmanager
     def _logged(self, query: str, params: Params = None) -> Iterator[Json]:

@@ -97,9 +97,8 @@ def test_a_silence_to_allow_replaces_the_history(catalog):
         late.series("busy", fresh="8h")
 
 
-@pytest.mark.parametrize("replay", [False, True])
-def test_late_arrivals_lengthen_the_settle_delay_alike_live_and_replayed(catalog, replay):
-    one = reader(catalog, END + 20 * MINUTE, replay=replay)
+def test_late_arrivals_lengthen_the_settle_delay(catalog):
+    one = reader(catalog, END + 20 * MINUTE)
     assert one.series("prompt").closed_until == END
     assert one.series("tardy").closed_until == END - 2 * HOUR
     assert set(one.series("tardy")["value"]) == {12}
@@ -118,6 +117,7 @@ def test_a_table_that_is_loaded_daily_may_be_a_day_behind(catalog):
 def test_a_lagging_sync_is_stale(catalog):
     synced = changed(catalog, synced_at=CUT, stale_after=30 * MINUTE)
     assert "last synced 1 hour ago" in str(reader(synced, CUT + HOUR).freshness("busy"))
+    assert not reader(synced, CUT + HOUR, replay=True).freshness("busy").stale
 
 
 def test_a_stale_table_blocks_its_scouts_with_one_report_until_rows_come(bench):

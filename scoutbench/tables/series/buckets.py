@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from scoutbench.domain.clock import DurationLike, parse_duration
 from scoutbench.errors import InvalidError
+from scoutbench.tables.instants import micros, moment
 
 Ints = NDArray[np.int64]
 
@@ -19,17 +20,6 @@ HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 WEEK = 7 * DAY
 MONTH = 31 * DAY
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_TICK = timedelta(microseconds=1)
-
-
-def micros(value: datetime | timedelta) -> int:
-    return (value - _EPOCH if isinstance(value, datetime) else value) // _TICK
-
-
-def moment(value: int | np.integer) -> datetime:
-    return _EPOCH + int(value) * _TICK
 
 
 @dataclass(frozen=True)
@@ -104,7 +94,7 @@ def _edges_of_odd_day(buckets: Buckets, day: int, end: int) -> Ints:
     midnight = datetime.combine(date.fromordinal(day), time(), buckets.zone)
     edges = set()
     for offset in range(0, DAY, buckets.length):
-        wall = midnight + offset * _TICK
+        wall = midnight + timedelta(microseconds=offset)
         edges.add(micros(wall))
         if buckets.length <= HOUR:
             edges.add(max(micros(wall), micros(wall.replace(fold=1))))

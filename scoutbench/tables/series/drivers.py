@@ -14,8 +14,8 @@ from scoutbench.domain.clock import DurationLike, TimeLike, format_time, parse_d
 from scoutbench.errors import InvalidError
 from scoutbench.tables.catalog import Table
 from scoutbench.tables.freshness import Pulse
+from scoutbench.tables.instants import micros
 from scoutbench.tables.schema import fields, sample
-from scoutbench.tables.series.buckets import micros
 from scoutbench.tables.series.grid import of_no_rows
 from scoutbench.tables.series.question import SUMS, Question, dimension
 from scoutbench.tables.series.totals import compute, too_many

@@ -10,7 +10,8 @@ from scoutbench.domain.clock import DurationLike, TimeLike, parse_duration, pars
 from scoutbench.domain.records import Json
 from scoutbench.errors import InvalidError
 from scoutbench.tables.freshness import Pulse
-from scoutbench.tables.series.buckets import Buckets, Ints, micros, moment
+from scoutbench.tables.instants import micros, moment
+from scoutbench.tables.series.buckets import Buckets, Ints
 from scoutbench.tables.series.question import Question
 from scoutbench.tables.series.totals import MAX_POINTS, Totals, fetch, too_many
 from scoutbench.tables.sql import quote_name
@@ -103,7 +104,7 @@ def series(
         edges = edges[np.searchsorted(edges, began, side="right") - 1 :]
 
     judged = parse_time(closed_before, reader.zone) if closed_before else None
-    new = _new(reader, question, totals, edges, judged, delay)
+    new = _new(reader, totals, edges, judged, delay)
     result = Series(_grid(reader, question, totals, edges, new, top))
     result.closed_until = moment(edges[-1]) if len(edges) > 1 else None
     result.dimensions = tuple(question.names)
@@ -143,20 +144,18 @@ def _span(history: DurationLike | int | None, buckets: Buckets) -> int:
 
 
 def _new(
-    reader: "Reader",
-    question: Question,
-    totals: Totals,
-    edges: Ints,
-    judged: datetime | None,
-    delay: timedelta,
+    reader: "Reader", totals: Totals, edges: Ints, judged: datetime | None, delay: timedelta
 ) -> np.ndarray:
     """For each bucket, whether it has closed or gained rows since the last complete run."""
     snapshot = reader.snapshot
     judged = judged or (snapshot.since and snapshot.since - delay)
     new = edges[1:] > micros(judged) if judged else np.ones(len(edges) - 1, bool)
-    if (seen := snapshot.last_stamp(snapshot.table(question.table))) is not None:
-        gained = totals.buckets[totals.ints("stamp") > seen]
-        new[np.searchsorted(edges, gained)] = True
+    gained = np.zeros(len(totals.buckets), bool)
+    if snapshot.since:
+        gained |= totals.ints("arrived") >= micros(snapshot.since)
+    if snapshot.seen_load is not None:
+        gained |= totals.ints("load") > snapshot.seen_load
+    new[np.searchsorted(edges, totals.buckets[gained])] = True
     return new
 
 

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from scoutbench.errors import InvalidError, suggest
 from scoutbench.tables.catalog import Table
 from scoutbench.tables.sql import check_expression, quote_name, tree
-from scoutbench.tables.sql.slices import BUCKET_COLUMN, STAMP_COLUMN
+from scoutbench.tables.sql.slices import BUCKET_COLUMN, STAMP_COLUMNS
 
 Dimensions = str | Iterable[str] | Mapping[str, str] | None
 
@@ -68,9 +68,10 @@ class Question:
 
     @cached_property
     def sql(self) -> str:
-        """Over a `Slice`: the bucket, the dimensions, the measure, `per`, rows and the stamp."""
+        """Over a `Slice`: the bucket, the dimensions, the measure, `per`, rows and the stamps."""
         keys = [BUCKET_COLUMN, *(sql for _, sql in self.dimensions)]
-        totals = [self.measure, self.per or "count(*)", "count(*)", f"max({STAMP_COLUMN})"]
+        totals = [self.measure, self.per or "count(*)", "count(*)"]
+        totals += [f"max({stamp})" for stamp in STAMP_COLUMNS]
         items = (f"{sql} as __sb_item{place}" for place, sql in enumerate([*keys, *totals]))
         return (
             f"select {', '.join(items)} from {quote_name(self.table)} "

@@ -14,7 +14,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from scoutbench.errors import InvalidError, QueryError, RefusedError
-from scoutbench.tables.series.buckets import WEEK, Buckets, Ints, micros, moment
+from scoutbench.tables.instants import micros, moment
+from scoutbench.tables.series.buckets import WEEK, Buckets, Ints
 from scoutbench.tables.series.question import Question
 from scoutbench.tables.sql.memo import Memo
 from scoutbench.tables.sql.slices import Slice
@@ -26,8 +27,9 @@ Floats = NDArray[np.float64]
 
 MAX_POINTS = 5_000_000
 CACHED_POINTS = 6_000_000
+ROWS_A_QUERY = 10_000_000
 
-_NUMBERS = ("value", "per", "rows", "stamp")
+_NUMBERS = ("value", "per", "rows", "arrived", "load")
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Totals:
     """One row for each bucket and segment that has rows, in order of time."""
 
     frame: pl.DataFrame
-    """`bucket`, `key0`, `key1`, ..., `value`, `per`, `rows`, `stamp` and `segment`."""
+    """`bucket`, `key0`, `key1`, ..., `value`, `per`, `rows`, `arrived`, `load` and `segment`."""
     segments: pl.DataFrame
     """The keys in order, each in the row that `segment` gives. Some may have no row here."""
 
@@ -127,9 +129,7 @@ def fetch(
     except (QueryError, RefusedError, InvalidError):  # the fault may lie in rows still to come
         return compute(reader, question, edges)
     reader.tables_read.update(template.tables)
-    if not reader.snapshot.replay:
-        return totals
-    unsettled = totals.buckets[totals.ints("stamp") >= micros(reader.now)]
+    unsettled = totals.buckets[totals.ints("arrived") >= micros(reader.now)]
     if not len(unsettled):
         return totals
     first, last = np.searchsorted(edges, unsettled[[0, -1]]).tolist()
@@ -145,13 +145,26 @@ def _stretch(
 ) -> Totals:
     cached = _CACHE.peek(key)
     if cached is None or not cached.start <= start <= cached.end:
-        cached = _Cached(start, end, compute(reader.unclocked, question, buckets.edges(start, end)))
+        cached = _Cached(start, end, _ahead(reader, question, buckets.edges(start, end)))
     elif end > cached.end:
         # A clock that has moved once will move again, and one large query beats many small ones.
         edges = buckets.edges(cached.end, end + max((end - start) // 4, WEEK))
         kept = max(cached.start, buckets.floor(start - WEEK))
-        added = compute(reader.unclocked, question, edges)
+        added = _ahead(reader, question, edges)
         totals = Totals.of(cached.totals.between(kept, cached.end).frame, added.frame)
         cached = _Cached(kept, int(edges[-1]), totals)
     _CACHE.put(key, cached)
     return cached.totals.between(start, end)
+
+
+def _ahead(reader: "Reader", question: Question, edges: Ints) -> Totals:
+    """Whole buckets, some at a time, so that a distinct count of a large table fits in memory."""
+    unclocked, table = reader.unclocked, reader.snapshot.table(question.table)
+    files = unclocked.snapshot.files(table, moment(edges[0]), moment(edges[-1]))
+    step = (len(edges) - 1) // (sum(file.rows for file in files) // ROWS_A_QUERY + 1) or 1
+    pieces: list[Totals] = []
+    for first in range(0, max(len(edges) - 1, 1), step):
+        pieces.append(compute(unclocked, question, edges[first : first + step + 1]))
+        if sum(piece.frame.height for piece in pieces) > MAX_POINTS:
+            raise too_many(question, f"more than {MAX_POINTS:,} points")
+    return Totals.of(*(piece.frame for piece in pieces)) if pieces[1:] else pieces[0]

@@ -178,5 +178,6 @@ def _constants(node: Node) -> Iterator[Node]:
     ):
         yield node
     else:
-        for child in tree.children(node):
+        is_source = node.get("type") == "TABLE_FUNCTION"
+        for child in tree.children(node["function"] if is_source else node):
             yield from _constants(child)

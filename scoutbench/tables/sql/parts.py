@@ -26,6 +26,7 @@ class Part:
     constants: dict[str, str | None] = field(default_factory=dict)
     load: int = 0
     arrival: str = ARRIVED_COLUMN
+    remote: bool = False
     position: str = "0"
     """An expression for a row's number within its file."""
 
@@ -48,13 +49,15 @@ class Part:
 
     @property
     def clock(self) -> str:
-        return self.column(self.table.time or "")
+        """For conditions. A server uses its index only on the column as it is stored."""
+        name = self.table.time or ""
+        return f"stored.{quote_name(name)}" if self.remote else self.column(name)
 
     @property
     def arrived(self) -> str:
         if self.arrival not in self.columns:
             return self.clock
-        return f"coalesce(stored.{quote_name(self.arrival)}::timestamptz, {self.clock})"
+        return f"coalesce(stored.{quote_name(self.arrival)}, {self.clock})"
 
     @property
     def loaded(self) -> str:

@@ -9,13 +9,13 @@ from scoutbench.tables.sql.quoting import literal
 BUCKET_COLUMN = "__sb_bucket"
 """Where the row's bucket begins, in microseconds since 1970."""
 
-STAMP_COLUMN = "__sb_stamp"
-"""When the row became visible: its load's number, or in a replay its arrival in microseconds."""
+STAMP_COLUMNS = ("__sb_arrived", "__sb_load")
+"""When the row became visible: its arrival in microseconds, and the number of its load."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Slice:
-    """Limits the first table of a query to its rows from `start` up to `end`, with both columns."""
+    """Limits the first table of a query to its rows from `start` up to `end`, with these columns."""
 
     start: datetime
     end: datetime

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from scoutbench.errors import InvalidError, NotFoundError, QueryError, suggest
 from scoutbench.tables.catalog import ARRIVED_COLUMN, EVENT_COLUMNS, Catalog, DataFile, Table
+from scoutbench.tables.instants import micros, moment
 from scoutbench.tables.overlay import Plant
 from scoutbench.tables.sql.engine import Engine
 from scoutbench.tables.sql.memo import Memo
@@ -27,6 +28,7 @@ _NO_EVENTS = Table(
 REMOTE_LATENESS = timedelta(days=30)
 """How far back a server is searched for late rows, so that the cost does not follow its history."""
 
+_ARRIVALS = f"[epoch_us(min({ARRIVED_COLUMN})), epoch_us(max({ARRIVED_COLUMN}))]"
 _CAST_REMOTELY = ("VARCHAR", "TIMESTAMP WITH TIME ZONE", "DATE")
 
 # Files never change, so what was learnt about one holds for every reader.
@@ -47,7 +49,6 @@ class Snapshot:
     own_since: bool = False
     """The caller chose `since`, so it is a plain time and no row is late."""
     seen_load: int | None = None
-    replay: bool = False
     overlay: tuple[Plant, ...] = ()
     _late: dict[str, datetime | None] = field(default_factory=dict, init=False)
 
@@ -103,7 +104,7 @@ class Snapshot:
         # Casts bring enums, UUIDs and zones to our types. On numbers they would only hide an index.
         columns = {n: "" if t in _CAST_REMOTELY else t for n, t in table.columns.items()}
         arrival = table.home.get("arrived") or ARRIVED_COLUMN
-        return [Part(table=table, source=relation, columns=columns, arrival=arrival)]
+        return [Part(table=table, source=relation, columns=columns, arrival=arrival, remote=True)]
 
     def engine(self, tables: Sequence[Table] = (), **limits: Any) -> Engine:
         """What can run a query on all of `tables`."""
@@ -121,27 +122,12 @@ class Snapshot:
 
         return ClickHouse(zone=self.zone, home=homes[0], **limits)
 
-    def by_arrival(self, table: Table) -> bool:
-        """Whether its rows become visible at their arrival time, and not with a load."""
-        return self.replay or is_remote(table)
-
     def visible(self, part: Part) -> list[str]:
         """The conditions that a row meets when it may be seen."""
         if part.table.time is None:
             return []
-        conditions = [f"{part.clock} < {literal(self.now)}"]
-        if self.by_arrival(part.table) and part.arrival in part.columns:
-            conditions.append(f"{part.arrived} < {literal(self.now)}")
-        return conditions
-
-    def stamp(self, part: Part) -> str:
-        """A number that is above `last_stamp` for a row that the last run could not see."""
-        return f"epoch_us({part.arrived})" if self.by_arrival(part.table) else part.loaded
-
-    def last_stamp(self, table: Table) -> int | None:
-        if self.since is None:
-            return None
-        return round(self.since.timestamp() * 1e6) - 1 if self.by_arrival(table) else self.seen_load
+        times = dict.fromkeys((part.clock, part.arrived))
+        return [f"{time} < {literal(self.now)}" for time in times]
 
     def lags(self, table: Table, start: datetime, end: datetime) -> np.ndarray:
         """Of the rows between two times that had arrived by `end`: minutes late, and how many."""
@@ -169,7 +155,7 @@ class Snapshot:
         """The condition for a row from before `since` that the run at `since` could not see."""
         if self.late(part.table) is None:
             return "false"
-        return self._unseen(part)
+        return f"coalesce({self._unseen(part)}, false)"
 
     def late(self, table: Table) -> datetime | None:
         """The time of the earliest late row."""
@@ -184,18 +170,20 @@ class Snapshot:
                     )
                     for part in self.parts(table, files)
                 )
-                earliest = self.value(f"select min(time) from ({times})", table)
-            self._late[table.name] = earliest
+                earliest = self.value(f"select epoch_us(min(time)) from ({times})", table)
+            self._late[table.name] = None if earliest is None else moment(earliest)
         return self._late[table.name]
 
     def _late_files(self, table: Table, since: datetime) -> list[DataFile]:
         files = [f for f in table.files if f.first is None or f.first < since]
-        if not self.replay:
-            return [f for f in files if self.seen_load is not None and f.load > self.seen_load]
         timed = [file for file in files if ARRIVED_COLUMN in file.columns]
-        spans = self.per_file(table, timed, lambda p: f"[min({p.arrived}), max({p.arrived})]")
-        pairs = zip(timed, spans, strict=True)
-        return [f for f, (first, last) in pairs if first and first < self.now and last >= since]
+        spans = zip(timed, self.per_file(table, timed, lambda _: _ARRIVALS), strict=True)
+        start, end = micros(since), micros(self.now)
+        arriving = {f.path for f, (first, last) in spans if first and first < end and last >= start}
+        return [file for file in files if file.path in arriving or self._is_unseen(file)]
+
+    def _is_unseen(self, file: DataFile) -> bool:
+        return self.seen_load is not None and file.load > self.seen_load
 
     def per_file(
         self, table: Table, files: list[DataFile], aggregate: Callable[[Part], str]
@@ -210,17 +198,17 @@ class Snapshot:
         return [fact(file) for file in files]
 
     def value(self, sql: str, *tables: Table) -> Any:
-        """The one value of one of our own queries, with times in UTC."""
-        result = self.engine(tables).run(sql)
-        return in_utc(result.column(0)[0].as_py())
+        """The one value of one of our own queries. Arrow would import pandas to give a time."""
+        return self.engine(tables).run(sql).column(0)[0].as_py()
 
     def _unseen(self, part: Part) -> str:
         since = self.since or self.now
-        conditions = [f"{part.clock} < {literal(since)}"]
-        if self.by_arrival(part.table):
-            conditions.append(f"{part.arrived} >= {literal(since)}")
-        else:
-            conditions.append(f"{part.loaded} > {self.seen_load}")
+        reasons = ["false"]
+        if part.arrival in part.columns:
+            reasons.append(f"stored.{quote_name(part.arrival)} >= {literal(since)}")
+        if any(map(self._is_unseen, part.table.files)):
+            reasons.append(f"{part.loaded} > {self.seen_load}")
+        conditions = [f"{part.clock} < {literal(since)}", f"({' or '.join(reasons)})"]
         if is_remote(part.table):
             conditions.append(f"{part.clock} >= {literal(since - REMOTE_LATENESS)}")
         return f"({' and '.join(conditions)})"
@@ -236,9 +224,3 @@ def is_remote(table: Table) -> bool:
 
 def _arrives_remotely(table: Table) -> bool:
     return is_remote(table) and bool((table.home or {}).get("arrived"))
-
-
-def in_utc(value: Any) -> Any:
-    if isinstance(value, list):
-        return [in_utc(item) for item in value]
-    return value.astimezone(UTC) if isinstance(value, datetime) else value

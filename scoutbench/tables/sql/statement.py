@@ -8,7 +8,8 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
-from scoutbench.tables.catalog import DataFile, Table
+from scoutbench.tables.catalog import MAX_LISTED_KEYS, DataFile, Table
+from scoutbench.tables.instants import moment
 from scoutbench.tables.overlay import ROW_COLUMN, Plant
 from scoutbench.tables.sql.engine import Engine
 from scoutbench.tables.sql.guard import check_expression
@@ -16,12 +17,9 @@ from scoutbench.tables.sql.parts import Part, common_type, extract, pointer
 from scoutbench.tables.sql.quoting import literal, quote_name
 from scoutbench.tables.sql.records import RECORDS_FRAME, RecordEvents
 from scoutbench.tables.sql.rewrite import rewrite_expression, shape_of
-from scoutbench.tables.sql.slices import BUCKET_COLUMN, STAMP_COLUMN, Slice
-from scoutbench.tables.sql.snapshot import Snapshot, in_utc
+from scoutbench.tables.sql.slices import BUCKET_COLUMN, STAMP_COLUMNS, Slice
+from scoutbench.tables.sql.snapshot import Snapshot
 from scoutbench.tables.sql.template import Hole, Path, Property, Scan, Template
-
-MAX_LISTED_KEYS = 10_000
-"""A load lists the types of no more property keys than this."""
 
 Window = tuple[datetime | None, datetime | None]
 
@@ -71,10 +69,11 @@ class Statement:
             conditions = self.snapshot.visible(part)
             if within:
                 items.append(f"{within.bucket(f'epoch_us({part.clock})')} as {BUCKET_COLUMN}")
-                items.append(f"{self.snapshot.stamp(part)} as {STAMP_COLUMN}")
+                stamps = zip((f"epoch_us({part.arrived})", part.loaded), STAMP_COLUMNS, strict=True)
+                items += [f"{stamp} as {name}" for stamp, name in stamps]
                 conditions.append(within.holds(part.clock))
-            if scan.from_since and lower:  # the query's own `or late` would defeat the statistics
-                conditions.append(f"{part.clock} >= {literal(lower)}")
+            elif scan.from_since or part.remote:  # `or late` or a cast would hide it from an index
+                conditions += self._in_window(scan, part)
             if plants:
                 inside = f"({' or '.join(plant.window(part.clock) for plant in plants)})"
                 row = f"hash({part.clock}, {part.position}) as {ROW_COLUMN}"
@@ -85,7 +84,7 @@ class Statement:
         if self.records and table.name == "events":
             rows = self.records.select(table, scan.late)
             if within:
-                hidden = f"{within.bucket('epoch_us(timestamp)')} as {BUCKET_COLUMN}, 0"
+                hidden = f"{within.bucket('epoch_us(timestamp)')} as {BUCKET_COLUMN}, 0, 0"
                 rows = f"select *, {hidden} from ({rows}) where {within.holds('timestamp')}"
             selects.append(self._with_extras(rows, scan))
         return " union all ".join(selects)
@@ -111,8 +110,8 @@ class Statement:
     def _property(self, scan: Scan, path: Path) -> tuple[Path, str | None]:
         """Its path as it is stored, and its SQL type, which is None if no row has it."""
         table = self.snapshot.tables[scan.table]
-        if path[0] not in table.properties:  # a load may have changed a header's letter case
-            alike = [key for key in table.properties if key.lower() == path[0].lower()]
+        if path[0] not in table.properties:  # a load may have tidied a header's case and spaces
+            alike = [key for key in table.properties if _tidied(key) == _tidied(path[0])]
             path = (*alike, *path[1:]) if len(alike) == 1 else path
         if (scan, path) not in self._types:
             kind = self._stored_type(scan, table, path)
@@ -135,15 +134,18 @@ class Statement:
 
         if table.home:
             [part] = self.snapshot.parts(table, [])
-            ends = zip((">=", "<="), self._window(scan), strict=True)
-            window = [f"{part.clock} {sign} {literal(end)}" for sign, end in ends if end]
-            sql = part.select([types(part)], [*self.snapshot.visible(part), *window])
+            conditions = [*self.snapshot.visible(part), *self._in_window(scan, part)]
+            sql = part.select([types(part)], conditions)
             return common_type(self.snapshot.value(sql, table) or ())
         found = self.snapshot.per_file(table, self._files(scan), types)
         return common_type(name for names in found for name in names or ())
 
     def _files(self, scan: Scan) -> list[DataFile]:
         return self.snapshot.files(self.snapshot.tables[scan.table], *self._window(scan))
+
+    def _in_window(self, scan: Scan, part: Part) -> list[str]:
+        ends = zip((">=", "<="), self._window(scan), strict=True)
+        return [f"{part.clock} {sign} {literal(end)}" for sign, end in ends if end]
 
     def _slice(self, scan: Scan) -> Slice | None:
         return self.within if scan is self.template.scans[0] else None
@@ -163,16 +165,22 @@ class Statement:
         if not (scan.lower or scan.upper):
             return [], []
         sides = (
-            ", ".join(f"({b})::timestamptz" for b in side) for side in (scan.lower, scan.upper)
+            ", ".join(f"epoch_us(({b})::timestamptz)" for b in side)
+            for side in (scan.lower, scan.upper)
         )
         sql = self.template.fill(self._text, "select [{}], [{}]".format(*sides))
         params = {name: self.params[name] for name in scan.parameters}
         try:
             local = self.snapshot.engine(folders=self.engine.folders, timeout=self.engine.timeout)
-            lower, upper = (in_utc(side[0].as_py()) for side in local.run(sql, params))
+            found = (side[0].as_py() for side in local.run(sql, params))
+            lower, upper = ([moment(at) for at in side if at is not None] for side in found)
         except (duckdb.Error, OverflowError, ValueError):
             return [], []  # `infinity`, or a mistake that the query itself will report better
-        return list(filter(None, lower)), list(filter(None, upper))
+        return lower, upper
+
+
+def _tidied(key: str) -> str:
+    return key.lower().replace(" ", "_")
 
 
 def _span(plants: list[Plant], part: Part) -> str:

@@ -8,6 +8,7 @@ from polars.testing import assert_frame_equal
 
 from scoutbench.tables.overlay import Plant
 from scoutbench.tables.reader import Reader
+from scoutbench.tables.series import totals
 from tests.tables.support import (
     DAY,
     HOUR,
@@ -48,8 +49,8 @@ def catalog(tmp_path_factory):
     ("question", "world"),
     [
         ({"dimensions": "plan"}, {}),
-        ({"dimensions": "plan", "measure": "avg(properties.amount)"}, {"replay": True}),
-        ({"bucket": "1d", "measure": "uniq(distinct_id)"}, {"replay": True, "zone": "Asia/Tokyo"}),
+        ({"dimensions": "plan", "measure": "avg(properties.amount)"}, {}),
+        ({"bucket": "1d", "measure": "uniq(distinct_id)"}, {"zone": "Asia/Tokyo"}),
         ({"dimensions": "plan"}, {"overlay": [SPIKE]}),
         ({"measure": "count(*) filter (timestamp > now() - interval 3 hour)"}, {}),
         ({"measure": "count(*) / sum(count(*)) over ()"}, {}),
@@ -62,6 +63,7 @@ def test_cached_equals_uncached(catalog, monkeypatch, question, world):
             now = FIRST + minutes * MINUTE
             yield reader(catalog, now, since=now - HOUR, **world).series(history="8d", **question)
 
+    monkeypatch.setattr(totals, "ROWS_A_QUERY", 2000)
     cached = list(slots())
     monkeypatch.setattr(Reader, "cache_key", lambda *_: None)
     for ours, fresh in zip(cached, slots(), strict=True):
@@ -72,10 +74,10 @@ def test_cached_equals_uncached(catalog, monkeypatch, question, world):
 def test_a_slot_equals_a_table_that_holds_only_what_had_arrived(catalog, tmp_path):
     now = FIRST + 5 * HOUR
     for earlier in (2, 1):
-        reader(catalog, now - earlier * HOUR, replay=True).series(dimensions="plan")
+        reader(catalog, now - earlier * HOUR).series(dimensions="plan")
     bench = new_bench(tmp_path)
     bench.load(rows().filter(pl.col("at") < now), arrived="at")
-    replayed = reader(catalog, now, replay=True).series(dimensions="plan")
+    replayed = reader(catalog, now).series(dimensions="plan")
     assert_frame_equal(replayed, reader(bench, now).series(dimensions="plan"))
     assert set(replayed["plan"]) == {"free", "pro"}
 
@@ -86,7 +88,10 @@ def test_a_row_still_to_come_cannot_fail_a_slot(catalog):
         assert set(series["value"]) == {7}
 
 
-def test_later_slots_run_no_query(catalog, monkeypatch):
+def test_later_slots_run_no_query(bench, monkeypatch):
+    bench.load(rows())
+    catalog = catalog_of(bench)
+
     def slot(hours):
         one = reader(catalog, FIRST + hours * HOUR)
         return one.series(measure="sum(properties.amount)", settle="0m").height, one.tables_read

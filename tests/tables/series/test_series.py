@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from scoutbench.analysis.charts import MIME_TYPE
 from scoutbench.errors import InvalidError, QueryError, RefusedError
 from scoutbench.tables.catalog import Catalog
+from scoutbench.tables.instants import micros, moment
 from scoutbench.tables.series import grid
-from scoutbench.tables.series.buckets import Buckets, micros, moment
+from scoutbench.tables.series.buckets import Buckets
 from tests.helpers import make_scout, set_clock
 from tests.tables.support import (
     DAY,

@@ -46,13 +46,13 @@ def test_live_runs_meet_each_loaded_row_once(tmp_path_factory, rows):
 
 @settings(max_examples=5)
 @given(ROWS)
-def test_replayed_runs_meet_each_row_once_and_never_before_it_arrived(tmp_path_factory, rows):
+def test_runs_meet_each_row_once_and_never_before_it_arrived(tmp_path_factory, rows):
     bench = new_bench(tmp_path_factory.mktemp("replay"))
     arrivals = [START + 30 * MINUTE * arrival for _, arrival in rows]
     bench.load(numbered([(n, row[0]) for n, row in enumerate(rows)], at=arrivals), arrived="at")
     catalog = catalog_of(bench)
     for slot, (since, now) in enumerate(pairwise(SLOTS)):
-        one = reader(catalog, now, since=since, replay=True)
+        one = reader(catalog, now, since=since, seen_load=catalog.load)
         due = [number for number, row in enumerate(rows) if max(row) // 2 == slot]
         for query in QUERIES:
             assert seen_by([one], query) == due, query
