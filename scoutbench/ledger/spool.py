@@ -5,8 +5,8 @@ from contextlib import suppress
 from scoutbench.domain.records import to_json
 from scoutbench.domain.runs import Outcome, RunResult
 from scoutbench.domain.validation import adapter
-from scoutbench.errors import BusyError, describe_error
-from scoutbench.ledger.commit import commit
+from scoutbench.errors import BusyError
+from scoutbench.ledger.commit import commit_or_fail
 from scoutbench.store import write_atomically
 from scoutbench.workspace import Workspace
 
@@ -15,7 +15,7 @@ def commit_or_spool(workspace: Workspace, outcome: Outcome) -> RunResult:
     """Commit after whatever is waiting. If the database is held, keep the outcome and say so."""
     try:
         drain(workspace)
-        return _commit(workspace, outcome)
+        return commit_or_fail(workspace.store, outcome, workspace.root)[1]
     except BusyError as error:
         ticket = outcome.ticket
         order = f"{ticket.now:%Y%m%d%H%M%S%f}-{ticket.slot or ticket.now:%Y%m%d%H%M}-{ticket.scout}"
@@ -34,22 +34,5 @@ def drain(workspace: Workspace) -> None:
             except ValueError:  # set aside, or it would block every later commit
                 path.replace(path.with_suffix(".unreadable"))
                 continue
-            _commit(workspace, outcome)
+            commit_or_fail(workspace.store, outcome, workspace.root)
             path.unlink()
-
-
-def _commit(workspace: Workspace, outcome: Outcome) -> RunResult:
-    try:
-        return commit(workspace.store, outcome, workspace.root)
-    except BusyError:
-        raise
-    except Exception as error:  # effects that cannot be stored fail their own run, and no other
-        reason = f"Its effects could not be committed. {describe_error(error)}"[:500]
-        failed = Outcome(
-            ticket=outcome.ticket,
-            status="failed",
-            summary=reason,
-            error=reason,
-            notebook=outcome.notebook,
-        )
-        return commit(workspace.store, failed, workspace.root)

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 def health_parts(health: "Health") -> list[str]:
     zone = health.zone
     if health.problems:
-        verdict = html.notice("\n".join(health.problems), "bad", title="Needs attention")
+        lines = "\n".join(f"• {problem}" for problem in health.problems)
+        verdict = html.notice(lines, "bad", title="Needs attention")
     else:
         verdict = html.notice("Nothing needs attention.", "good")
     figures = {

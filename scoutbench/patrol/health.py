@@ -17,6 +17,7 @@ from scoutbench.patrol import heartbeat
 from scoutbench.patrol.fleet import ScoutHealth, fleet_health
 from scoutbench.patrol.work import Work, patrol
 from scoutbench.running.leases import abort_if_dead, require_budget
+from scoutbench.sources import Sources
 from scoutbench.store import Db
 from scoutbench.workspace import Workspace
 
@@ -66,7 +67,7 @@ class Mishap(Record):
 class StaleSource(Record):
     name: str
     kind: str
-    """`table` for one whose rows have stopped, `source` for one whose sync fails."""
+    """`table` for one whose rows have stopped, `source` for one whose sync fails or lags."""
     reason: str
 
 
@@ -152,8 +153,8 @@ def health(workspace: Workspace) -> Health:
                 LISTED,
             ),
         }
-        stale = _failing_sources(workspace, db)
         troubles += _stored_troubles(workspace, db, now)
+    stale = _stale_sources(workspace)
     stale += _stale_tables(world, now)
     pulse = _pulse(workspace, now)
     problems = [
@@ -232,14 +233,15 @@ def _stored_troubles(workspace: Workspace, db: Db, now: datetime) -> list[str]:
     return troubles
 
 
-def _failing_sources(workspace: Workspace, db: Db) -> Listing[StaleSource]:
-    rows = db.rows("select name, error from source_states where error is not null order by name")
+def _stale_sources(workspace: Workspace) -> Listing[StaleSource]:
     return Listing(
         StaleSource(
-            name=row["name"], kind="source", reason="{name} cannot sync: {error}".format(**row)
+            name=source.name,
+            kind="source",
+            reason=f"The source {source.name} is {source.status}. {source.error or ''}".strip(),
         )
-        for row in rows
-        if row["name"] in workspace.settings.sections.get("sources", {})
+        for source in Sources(workspace).list()
+        if source.status in ("failing", "stale")
     )
 
 

@@ -1,10 +1,10 @@
 """The scheduler: one tick, a loop of them, and what is coming."""
 
+import itertools
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import TYPE_CHECKING
 
 from scoutbench.domain.records import Listing
@@ -12,6 +12,7 @@ from scoutbench.errors import InvalidError, ScoutbenchError
 from scoutbench.patrol import heartbeat
 from scoutbench.schedule.tick import Tick, TickResult
 from scoutbench.settings import FILE_NAME, Settings
+from scoutbench.store import Store
 from scoutbench.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 MAX_WINDOWS = 1_000
 _LEAST_OVERLAP_SECONDS = 1.0
+# A DuckDB instance keeps a little memory from every attach, which adds up over months.
+_TICKS_PER_CONNECTION = 500
 
 
 @dataclass(frozen=True)
@@ -55,8 +58,8 @@ class Scheduler:
         ticks: list[threading.Thread] = []
         with self._connected(cluster) as model:
             model = replace(model, on_run=on_run, stopping=stop.is_set)
-            while not stop.is_set():
-                model = _with_fresh_settings(model)
+            for number in itertools.takewhile(lambda _: not stop.is_set(), itertools.count(1)):
+                model = _renewed(model, reconnect=number % _TICKS_PER_CONNECTION == 0)
                 ticks = [thread for thread in ticks if thread.is_alive()]
                 ticks.append(threading.Thread(target=_attend, args=(model, on_tick), daemon=True))
                 ticks[-1].start()
@@ -78,7 +81,7 @@ class Scheduler:
             config = get_config(db, scout)
             progress = get_progress(db, config.name)
         coming = windows(config, progress, self.workspace.now(), self.workspace.zone)
-        return Listing(islice(coming, count))
+        return Listing(itertools.islice(coming, count))
 
     @contextmanager
     def _connected(self, cluster: str | None) -> Iterator[Tick]:
@@ -92,15 +95,15 @@ class Scheduler:
             yield Tick(workspace=self.workspace, executor=executor, workers=pool.width)
 
 
-def _with_fresh_settings(model: Tick) -> Tick:
+def _renewed(model: Tick, *, reconnect: bool) -> Tick:
     """The next tick. Settings that no longer read are a trouble, and the last good ones hold."""
-    result = TickResult()
+    workspace, result = model.workspace, TickResult()
+    if reconnect:
+        workspace = replace(workspace, store=Store(workspace.store.path))
     try:
-        workspace = replace(
-            model.workspace, settings=Settings.read(model.workspace.root / FILE_NAME)
-        )
+        workspace = replace(workspace, settings=Settings.read(workspace.root / FILE_NAME))
     except (ScoutbenchError, OSError) as error:
-        workspace, result.troubles["settings"] = model.workspace, str(error)
+        result.troubles["settings"] = str(error)
     return replace(model, workspace=workspace, result=result)
 
 

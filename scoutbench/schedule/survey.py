@@ -29,6 +29,7 @@ class Survey(NamedTuple):
     in_flight: set[str]
     slots: bool
     posture: bool
+    sources: bool
     intents: bool
     snoozes: bool
     checks: bool
@@ -39,6 +40,7 @@ class Survey(NamedTuple):
 
 
 _WORK = {
+    "sources": "source_states",
     "intents": "intents",
     "snoozes": "reports where snoozed_until <= $1",
     "checks": "checks where status in ('waiting', 'scheduled') and least(due_at, expires_at) <= $1",

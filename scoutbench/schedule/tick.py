@@ -7,6 +7,7 @@ it has work, so that an idle tick stays quick.
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 from scoutbench.domain.config import PREFIX
@@ -52,20 +53,19 @@ class Tick:
         with self._step("heartbeat"):
             last = heartbeat.beat(self.workspace.data, now)
         try:
-            self._take_in()
-            needs = self._prepare(self._survey())
+            needs = self._prepare(self._take_in())
             if needs.slots:
                 with self._step("schedule"):
                     from scoutbench.schedule.due import scheduled_orders
 
                     self._launch(scheduled_orders(self.workspace))
             needs = self._follow_up(self._survey() if self.result else needs)
-            if needs.posture or not (last and f"{last.at:%F %H}" == f"{now:%F %H}"):
+            if needs.posture or _is_owed("auto-pause", "%Y%m%d%H", last, now):
                 with self._step("auto-pause"):
                     from scoutbench.schedule.posture import review_fleet
 
                     needs = self._survey() if review_fleet(self.workspace) else needs
-            self._finish(needs, new_day=not (last and last.at.date() == now.date()))
+            self._finish(needs, pruning=_is_owed("retention", "%Y%m%d", last, now))
         except Exception as error:  # with no survey, no further step can be taken
             self.result.troubles["database"] = describe_error(error)
             if not self.result:
@@ -78,21 +78,30 @@ class Tick:
 
     def run_triggered(self) -> TickResult:
         """Only start what workflows and checks have waiting, and deliver what comes of it."""
-        self._finish(self._follow_up(self._survey()), new_day=False)
+        self._finish(self._follow_up(self._survey()), pruning=False)
         return self.result
 
-    def _take_in(self) -> None:
+    def _take_in(self) -> Survey:
         if any(self.workspace.spool.glob("*.json")):
             with self._step("spool"):
                 from scoutbench.ledger.spool import drain
 
                 drain(self.workspace)
-        sections = self.workspace.settings.sections
-        if sections.get("sources") or sections.get("retention", {}).get("tables"):
+        needs, sections = self._survey(), self.workspace.settings.sections
+        # A source that has left the settings has yet to be forgotten.
+        if needs.sources or sections.get("sources") or sections.get("retention", {}).get("tables"):
             with self._step("sources"):
-                from scoutbench.sources import Sources
+                if self._once("sources", self._sync):
+                    return self._survey()
+        return needs
 
-                self._once("sources", Sources(self.workspace).sync_due)
+    def _sync(self) -> bool:
+        from scoutbench.sources import Sources
+
+        synced = Sources(self.workspace).sync_due()
+        if errors := [f"{sync.source}: {sync.error}" for sync in synced if sync.error]:
+            self.result.troubles["sources"] = " ".join(errors)
+        return bool(synced)
 
     def _prepare(self, needs: Survey) -> Survey:
         """Bring the state up to the present, so that the runs start from it."""
@@ -180,7 +189,7 @@ class Tick:
         )
         self.result.refusals.update(batch.refusals)
 
-    def _finish(self, needs: Survey, *, new_day: bool) -> None:
+    def _finish(self, needs: Survey, *, pruning: bool) -> None:
         if needs.messages:
             with self._step("delivery"):
                 from scoutbench.delivery import Outbox
@@ -191,7 +200,7 @@ class Tick:
                 from scoutbench.patrol.work import patrol
 
                 patrol(self.workspace)
-        if new_day:
+        if pruning:
             with self._step("retention"):
                 from scoutbench.patrol.retention import prune
 
@@ -200,11 +209,10 @@ class Tick:
     def _survey(self) -> Survey:
         return survey(self.workspace.store, self.workspace.now())
 
-    def _once(self, name: str, work: Callable[[], object]) -> None:
+    def _once(self, name: str, work: Callable[[], object]) -> object:
         """Do slow work, unless another tick is at it already."""
         with alone(self.workspace.data / "locks" / f"tick.{name}.lock") as free:
-            if free:
-                work()
+            return work() if free else None
 
     @contextmanager
     def _step(self, name: str) -> Iterator[None]:
@@ -212,3 +220,8 @@ class Tick:
             yield
         except Exception as error:  # one step must never stop the others
             self.result.troubles[name] = describe_error(error)
+
+
+def _is_owed(step: str, period: str, last: heartbeat.Heartbeat | None, now: datetime) -> bool:
+    """Whether a step that runs once in each `period`, a time format, has yet to succeed in this."""
+    return last is None or step in last.troubles or f"{last.at:{period}}" != f"{now:{period}}"

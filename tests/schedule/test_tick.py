@@ -1,3 +1,4 @@
+import os
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -102,7 +103,22 @@ def test_a_failing_step_stops_no_other_and_shows_in_health(bench, cli):
     output = cli("tick", "--json", code=1)
     assert [run["status"] for run in output.json] == ["ok"]
     assert "The retention step failed" in output.err
+    cli("tick", code=1)
     assert "quiet_days" in bench.health().scheduler.troubles["retention"]
+
+
+def test_a_source_is_synced_before_workflows_look_and_a_broken_one_is_a_trouble(bench):
+    make_scout(bench, "s", run_cron_schedule="0 0 1 1 *")
+    bench.workflows.add("issue", scout="s")
+    (folder := bench.workspace.root / "incoming").mkdir()
+    events([NOW - HOUR], "issue").write_parquet(folder / "a.parquet")
+    os.utime(folder / "a.parquet", (0, 0))  # long since written
+    drop = '[sources.inbox]\nkind = "drop"\npath = "incoming"'
+    bench = with_settings(bench, f'{drop}\n[sources.broken]\nkind = "pigeon"')
+    result = Tick(workspace=bench.workspace, executor=quiet).run()
+    assert [run.triggered_by for run in result] == ["workflow"]
+    assert result.troubles["sources"].startswith("broken: ")
+    assert [source.name for source in bench.health().stale_sources] == ["broken"]
 
 
 def test_an_outcome_that_finds_the_database_held_is_committed_by_the_next_tick(bench, monkeypatch):

@@ -25,8 +25,8 @@ cluster_option = click.option(
 def tick(cluster: str | None, as_json: bool) -> None:
     """Do what is due, once. It is safe from cron, and beside other ticks."""
     result = open_bench().scheduler.tick(cluster=cluster)
-    quiet = "Nothing ran." if result.refusals or result.troubles else "Nothing is due."
-    show(result, as_json, "\n".join(map(run_line, result)) or quiet)
+    quiet = "Nothing ran." if result.troubles else "Nothing is due."
+    show(result, as_json, "\n".join(tick_lines(result)) or quiet)
     finish(result)
 
 
@@ -51,7 +51,7 @@ def serve(every: float, cluster: str | None) -> None:
     def complain(result: "TickResult") -> None:
         """Once, and not again at every tick for as long as it lasts."""
         nonlocal said
-        before, said = said, set(_complaints(result))
+        before, said = said, {*result.refusals.values(), *_troubles(result)}
         for line in sorted(said - before):
             log(line, err=True)
 
@@ -74,7 +74,7 @@ def serve(every: float, cluster: str | None) -> None:
             stop,
             every=every,
             cluster=cluster,
-            on_run=lambda run: log(run_line(run)),
+            on_run=lambda run: log(_run_line(run)),
             on_tick=complain,
         )
     log("Stopped.")
@@ -101,17 +101,20 @@ def schedule(name: str | None, count: int | None, as_json: bool) -> None:
     show(rows, as_json, table(rows, columns, zone=zone, empty="No run is scheduled."))
 
 
-def run_line(result: "RunResult") -> str:
-    return f"{result.scout}: {result.status}. {result.summary}"
+def tick_lines(result: "TickResult") -> list[str]:
+    return [*map(_run_line, result), *dict.fromkeys(result.refusals.values())]
 
 
 def finish(result: "TickResult") -> None:
     """A scout that fails is a result of the tick; a step that fails is a failure of it."""
-    for line in _complaints(result):
+    for line in _troubles(result):
         say(line, err=True)
     fail_if(bool(result.troubles))
 
 
-def _complaints(result: "TickResult") -> list[str]:
-    troubles = [f"The {step} step failed: {error}" for step, error in result.troubles.items()]
-    return [*dict.fromkeys(result.refusals.values()), *troubles]
+def _run_line(result: "RunResult") -> str:
+    return f"{result.scout}: {result.status}. {result.summary}"
+
+
+def _troubles(result: "TickResult") -> list[str]:
+    return [f"The {step} step failed: {error}" for step, error in result.troubles.items()]

@@ -1,13 +1,14 @@
 """Workflows, and pushing an event to them."""
 
+import json
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
-from scoutbench.cli.commands.schedule import finish, run_line
+from scoutbench.cli.commands.schedule import finish, tick_lines
 from scoutbench.cli.output import details, show, table
-from scoutbench.cli.root import cli, fail_if, json_option, open_bench, read_assignments, read_value
+from scoutbench.cli.root import cli, fail_if, json_option, open_bench, read_assignments
 from scoutbench.errors import InvalidError
 
 if TYPE_CHECKING:
@@ -77,7 +78,7 @@ def workflow_log(name: str | None, limit: int, as_json: bool) -> None:
 @click.option(
     "--from",
     "file",
-    type=click.File(encoding="utf-8-sig", errors="replace"),
+    type=click.File("rb"),
     help="Read properties from this JSON file; - is standard input.",
 )
 @click.option("--user", help="The event's distinct_id.")
@@ -87,7 +88,7 @@ def workflow_log(name: str | None, limit: int, as_json: bool) -> None:
 def trigger(
     event: str,
     properties: tuple[str, ...],
-    file: TextIO | None,
+    file: BinaryIO | None,
     user: str | None,
     key: str | None,
     queue: bool,
@@ -95,20 +96,29 @@ def trigger(
 ) -> None:
     """Hand an event to the workflows that listen to it, and run what they start."""
     from scoutbench.schedule.tick import TickResult
-    from scoutbench.schedule.workflows.service import MAX_EVENT_BYTES
 
-    given = read_value(file.read(MAX_EVENT_BYTES)) if file else {}
-    if not isinstance(given, dict):
-        raise InvalidError(f"--from needs one JSON object of up to {MAX_EVENT_BYTES:,} bytes.")
     bench = open_bench()
-    values = given | read_assignments(properties)
+    values = (_read_object(file) if file else {}) | read_assignments(properties)
     triggers = bench.workflows.trigger(event, values, distinct_id=user, key=key)
     runs = TickResult() if queue or not triggers else bench.scheduler.run_triggered()
     triggers = bench.workflows.refreshed(triggers)
-    lines = [*_trigger_lines(triggers), *map(run_line, runs)]
+    lines = [*_trigger_lines(triggers), *tick_lines(runs)]
     show({"triggers": triggers, "runs": runs}, as_json, "\n".join(lines))
     finish(runs)
     fail_if(any(found.status == "dropped" for found in triggers))
+
+
+def _read_object(file: BinaryIO) -> dict[str, Any]:
+    from scoutbench.schedule.workflows.service import MAX_EVENT_BYTES
+
+    wanted = f"--from needs one JSON object of up to {MAX_EVENT_BYTES:,} bytes"
+    try:
+        given = json.loads(file.read(MAX_EVENT_BYTES))
+    except (ValueError, RecursionError) as error:
+        raise InvalidError(f"{wanted}: {error}.") from None
+    if not isinstance(given, dict):
+        raise InvalidError(f"{wanted}.")
+    return given
 
 
 def _trigger_lines(triggers: "Sequence[Trigger]") -> list[str]:
