@@ -52,10 +52,9 @@ class Field:
 def schema(reader: "Reader", name: str, table: str) -> Listing[Field]:
     """The fields of the newest rows of the event `name`, or of the table of that name."""
     tables = reader.snapshot.tables
-    found = reader.snapshot.table(table)
-    if table == "events" and name in tables:
+    if table in ("events", name) and name in tables:
         found, where = tables[name], "true"
-    elif "event" in found.columns:
+    elif "event" in (found := reader.snapshot.table(table)).columns:
         where = f"event = {literal(name)}"
     else:
         raise NotFoundError(f"The table {found.name} has no column `event`.")
