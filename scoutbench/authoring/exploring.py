@@ -1,18 +1,22 @@
 """Looking around in the data, at any time in its history."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
 import polars as pl
 
-from scoutbench.analysis import Themes, log_templates, themes
+from scoutbench.analysis import Drivers, Themes, log_templates, themes
+from scoutbench.analysis.charts import series_chart
 from scoutbench.domain.clock import DurationLike, TimeLike, parse_duration
 from scoutbench.domain.records import Json
-from scoutbench.errors import InvalidError
+from scoutbench.errors import InvalidError, ScoutbenchError
 from scoutbench.services.data import Data
 from scoutbench.services.objects import Metrics
+from scoutbench.services.scouts import Scouts
+from scoutbench.skills import read_skill
 from scoutbench.tables.reader import Reader
 from scoutbench.tables.schema import Field
 from scoutbench.tables.series.question import dimension
@@ -50,7 +54,7 @@ class Exploring:
         return sorted((t.name for t in tables if t.time), key=lambda name: (name != "events", name))
 
     def span(self, *tables: str) -> tuple[datetime, datetime]:
-        """From the first row of these tables, or of all, to now; to the last row, if all are stale."""
+        """From the first row of these tables, or of all, to now, or to the last if it is stale."""
         reader = Data(self.workspace).reader()
         starts, ends = [], []
         for table in map(reader.snapshot.table, tables or self.tables()):
@@ -102,6 +106,44 @@ class Exploring:
             return []
         query = f"select event from {quote_name(table)} group by 1 order by count(*) desc, 1"
         return reader.query(f"{query} limit {FEW_VALUES}")["event"].drop_nulls().to_list()
+
+    def volume(self, table: str, event: str | None = None) -> Json:
+        """A chart of the rows a day."""
+        where = None if event is None else f"event = {literal(event)}"
+        series = Data(self.workspace).series(table, bucket="1d", where=where, history="90d")
+        title = f"{table if event is None else event}, rows a day"
+        return series_chart(series, title=title, zone=self.workspace.zone)
+
+    def queries(self) -> dict[str, list[str]]:
+        """The explore queries of each scout, then of each pattern, that has any."""
+        scouts = Scouts(self.workspace)
+        folders = {c.short_name: self.workspace.skills / c.name for c in scouts.list()}
+        found: dict[str, list[str]] = {}
+        for name, folder in (*folders.items(), *scouts.templates().items()):
+            with suppress(ScoutbenchError):  # one broken skill must not hide the others
+                found.setdefault(name, read_skill(folder).explore_queries)
+        return {name: queries for name, queries in found.items() if queries}
+
+    def run(self, query: str, now: TimeLike | None = None) -> pl.DataFrame:
+        """With `$since` a day back. A model may have written a skill's text, so it is guarded."""
+        reader = Data(self.workspace).reader(now)
+        return reader.sql(query, {"since": reader.now - timedelta(days=1)}, guarded=True)
+
+    def compare(
+        self,
+        table: str,
+        measure: str,
+        *,
+        window: DurationLike = "1d",
+        now: TimeLike | None = None,
+        against: TimeLike | None = None,
+        **options: Any,
+    ) -> Drivers:
+        """The window that ends `now` against the one that ends at `against`, or earlier weeks."""
+        end = self.workspace.time(against) if against else None
+        before = (end - parse_duration(window), end) if end else None
+        reader = Data(self.workspace).reader(now)
+        return reader.drivers(table, measure, before=before, after=window, **options)
 
     def templates(self, table: str, text: str, **windows: Any) -> list[Json]:
         """Each template's lines in a window and in the one before; new ones first, then by change.

@@ -10,7 +10,7 @@ import polars as pl
 from scoutbench.analysis import Drivers, Episode, charts
 from scoutbench.analysis.results import plural
 from scoutbench.domain.objects import Annotation
-from scoutbench.domain.records import Json, plain
+from scoutbench.domain.records import Json
 from scoutbench.errors import InvalidError
 from scoutbench.replay.incidents import Incident
 from scoutbench.running.querying import QuerySubject
@@ -68,7 +68,7 @@ class Reading:
         # Thinning may have dropped a peak, so rings are rows of their own. They travel with the
         # series, since a change in that data alone is drawn without compiling the chart again.
         seconds = rings["timestamp"].dt.replace_time_zone(None).dt.epoch("s")
-        spec["data"]["values"].append(plain({"seconds": seconds, "ring": rings["value"]}))
+        spec["data"]["values"].append({"seconds": [*seconds], "ring": [*rings["value"]]})
         return _with_rings(spec)
 
     def candidate_at(self, moment: datetime) -> Episode | None:

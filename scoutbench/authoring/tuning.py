@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 from scoutbench import shipped
 from scoutbench.authoring.exploring import Exploring
-from scoutbench.authoring.reading import RECENT, Reading
+from scoutbench.authoring.reading import JUDGING, RECENT, Reading
 from scoutbench.domain.clock import TimeLike
 from scoutbench.domain.config import Config, checked_name
 from scoutbench.domain.objects import Annotation
@@ -68,7 +68,7 @@ class Tuning:
         if pattern == QUERY:
             watch = watch_query(reader, series, **given, **options)
         else:
-            own = {name: given.pop(name) for name in ("direction", "sensitivity")}
+            own = {name: given.pop(name) for name in JUDGING}
             subject = Subject(**given, history=options.pop("history"))
             watch = Watch.of(subject, series, zone=reader.zone, **own, **options)
         if watch.series.is_empty():
@@ -104,7 +104,7 @@ class Tuning:
     def backtest(
         self, draft: Scout, now: TimeLike | None = None, **how: Unpack[Options]
     ) -> Backtest:
-        """Run the draft's notebook on its own schedule over `recent`, with a last slot at its end."""
+        """Run the draft's notebook on its own schedule over `recent`, up to its very end."""
         start, end = self.recent(draft, now)
         interval = draft.config.interval
         first = end - interval * max((end - start) // interval - 1, 0)
@@ -153,6 +153,12 @@ class Tuning:
 def parameters_of(scout: Scout) -> Json:
     """The values that a run would have."""
     return _defaults(scout.skill) | scout.config.parameters
+
+
+def same_rows(one: Scout, other: Scout) -> bool:
+    """Whether two drafts of a pattern differ only in how they judge."""
+    blank = dict.fromkeys(JUDGING)
+    return parameters_of(one) | blank == parameters_of(other) | blank
 
 
 def _defaults(skill: Skill) -> Json:

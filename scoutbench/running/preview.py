@@ -1,9 +1,10 @@
 """A scout's notebook opened by hand: the same calls, shown inline, with nothing saved."""
 
+from contextlib import suppress
 from dataclasses import fields
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from IPython import get_ipython
 from IPython.display import display
@@ -23,7 +24,29 @@ from scoutbench.workspace import Workspace
 
 
 class Preview(Run):
+    _latest: ClassVar["Preview | None"] = None
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._cell: str | None = None
+        self._asked: dict[str | None, list[object]] = {}
+        if shell := get_ipython():
+            if Preview._latest:
+                with suppress(ValueError):  # it belonged to another shell
+                    shell.events.unregister("pre_run_cell", Preview._latest._forget_earlier)
+            shell.events.register("pre_run_cell", self._forget_earlier)
+            Preview._latest = self
+
+    def _forget_earlier(self, info: Any) -> None:
+        """A cell that runs again takes back what it asked for last time."""
+        self._cell = info.cell_id or info.raw_cell
+        stale = {id(effect) for effect in self._asked.pop(self._cell, ())}
+        for effects in (self.effects.reports, self.effects.records, self.effects.writes):
+            effects[:] = [effect for effect in effects if id(effect) not in stale]
+
     def _show(self, effect: object) -> None:
+        asked = self._asked.setdefault(self._cell, [])
+        asked += effect if isinstance(effect, list) else [effect]
         match effect:
             case Finding():
                 card = report_html(self._as_report(effect), zone=self.zone)

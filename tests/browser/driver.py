@@ -151,7 +151,8 @@ class Lab:
     def close_all(self):
         self.page.evaluate(
             """async () => {
-                for (const tab of [...jupyterapp.shell.widgets('main')]) tab.context && tab.dispose();
+                const tabs = [...jupyterapp.shell.widgets('main')];
+                for (const tab of tabs) if (tab.context) tab.dispose();
                 await jupyterapp.serviceManager.sessions.shutdownAll();
             }"""
         )

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import ipywidgets as w
+import traitlets
 
 from scoutbench.widgets.kit.layout import Widget
 
@@ -37,9 +38,19 @@ def toggle(label: str, options: Options, value: Any = None) -> Widget:
 
 
 def several(label: str, options: Iterable[str], value: Iterable[str] = ()) -> Widget:
-    chosen = list(value)
-    allowed = list(dict.fromkeys([*options, *chosen]))
-    return _field(w.TagsInput(value=chosen, allowed_tags=allowed, allow_duplicates=False), label)
+    return _field(_Several(label, options, list(value)), label)
+
+
+class _Several(w.VBox, w.ValueWidget):
+    """ipywidgets' input for tags shows no label of its own."""
+
+    def __init__(self, label: str, options: Iterable[str], chosen: list[str]) -> None:
+        allowed = list(dict.fromkeys([*options, *chosen]))
+        tags = w.TagsInput(
+            value=chosen, allowed_tags=allowed, allow_duplicates=False, placeholder="add one"
+        )
+        super().__init__([w.Label(label), tags])
+        traitlets.link((tags, "value"), (self, "value"))
 
 
 def number(label: str, value: float) -> Widget:
@@ -52,7 +63,8 @@ def slider(label: str, value: float, low: float, high: float, step: float) -> Wi
     limits = {"value": value, "min": min(low, value), "max": max(high, value), "step": step}
     if isinstance(value, int) and isinstance(step, int):
         return _field(w.IntSlider(**limits), label)
-    return _field(w.FloatSlider(**limits, readout_format=".4~g"), label)
+    decimals = max(len(f"{number:.10f}".rstrip("0").partition(".")[2]) for number in (value, step))
+    return _field(w.FloatSlider(**limits, readout_format=f".{decimals}f"), label)
 
 
 def check(label: str, value: bool = False) -> Widget:

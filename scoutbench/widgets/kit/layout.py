@@ -1,7 +1,7 @@
 """Text, boxes and tabs, and what a tree of widgets looks like with no browser."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -9,6 +9,7 @@ from urllib.parse import quote
 import ipywidgets as w
 from markupsafe import Markup
 
+from scoutbench.errors import describe_error
 from scoutbench.render import html
 
 Widget = Any
@@ -51,7 +52,7 @@ class Tabs(w.Tab):
         self.observe(lambda _: self._build(self.selected_index), "selected_index")
         self._build(0)
 
-    def open(self, title: str) -> None:
+    def turn_to(self, title: str) -> None:
         self.selected_index = self.titles.index(title)
 
     def static(self) -> Markup:
@@ -61,7 +62,10 @@ class Tabs(w.Tab):
     def _build(self, index: int) -> Widget:
         holder, page = self.children[index], self._pages[index]
         if not holder.children:
-            holder.children = _widgets([page() if callable(page) else page])
+            try:
+                holder.children = _widgets([page() if callable(page) else page])
+            except Exception as error:
+                holder.children = [Html(html.notice(describe_error(error), "bad"))]
         return holder
 
 
@@ -90,16 +94,26 @@ def show(widget: Widget, visible: bool = True) -> Widget:
     return widget
 
 
+def descendants(widget: Widget) -> Iterator[Widget]:
+    """It, and every widget that it holds."""
+    yield widget
+    for name in ("layout", "style"):
+        if isinstance(part := getattr(widget, name, None), w.Widget):
+            yield part
+    for child in getattr(widget, "children", ()):
+        yield from descendants(child)
+
+
 def static_html(widget: Widget) -> Markup:
     """What `widget` shows, without its buttons. A widget's own `static` method decides."""
     if widget.layout.display == "none":
         return Markup()
     if hasattr(widget, "static"):
         return Markup(widget.static())
-    if isinstance(widget, w.Box):
-        return Markup().join(map(static_html, widget.children))
     if isinstance(widget, w.ValueWidget) and widget.description:
         return html.facts({widget.description: getattr(widget, "label", widget.value)})
+    if isinstance(widget, w.Box):
+        return Markup().join(map(static_html, widget.children))
     return Markup()
 
 

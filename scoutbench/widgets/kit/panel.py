@@ -56,11 +56,13 @@ class Panel:
         *,
         primary: bool = False,
         tooltip: str = "",
+        stale: bool = False,
     ) -> Widget:
+        """Its error shows in `region`. `stale` says that the region holds its earlier results."""
         button = w.Button(
             description=label, tooltip=tooltip, button_style="primary" if primary else ""
         )
-        button.on_click(lambda _: self.guarded(action, region)())
+        button.on_click(lambda _: self.guarded(action, region, stale=stale)())
         return button
 
     def on(self, action: Callable[[], Any], *inputs: Widget, region: Region | None = None) -> None:

@@ -9,7 +9,7 @@ import ipywidgets as w
 
 from scoutbench.errors import describe_error
 from scoutbench.render import html
-from scoutbench.widgets.kit.layout import Html, Widget, column, row, show, static_html
+from scoutbench.widgets.kit.layout import Html, Widget, column, descendants, row, show, static_html
 
 Result = TypeVar("Result")
 _BAR_STEPS = 200
@@ -41,11 +41,12 @@ class Region(w.VBox):
     def __init__(self, *children: Widget | str, live: bool, lock: RLock) -> None:
         self._live, self._lock = live, lock
         self.job: Job | None = None
+        self._outdated: Job | None = None
         self._partial = False
         self.error: str | None = None
         self.message, self.content = Html(), column(*children).add_class("sb-content")
         self._doing, self._bar = Html(), w.IntProgress(max=_BAR_STEPS)
-        stop = w.Button(description="Cancel")
+        self._stop = stop = w.Button(description="Cancel")
         stop.on_click(lambda _: self.cancel())
         self._busy = show(row(self._doing, self._bar, stop).add_class("sb-progress"), False)
         super().__init__([self._busy, self.message, self.content])
@@ -56,6 +57,30 @@ class Region(w.VBox):
         holder = column(*children)
         self.content.children = holder.children
         holder.close()
+
+    def replace(self, *children: Widget | str) -> None:
+        """As `set`, and close the widgets that leave, which the browser would otherwise keep."""
+        before = set(descendants(self.content))
+        self.set(*children)
+        for widget in before - set(descendants(self.content)):
+            widget.close()
+
+    def clear(self) -> None:
+        """Drop the content, the message and any work."""
+        with self._lock:
+            if self.job:
+                self.job.cancel.set()
+                self.job = None
+                self._working(False)
+            self.error = None
+            self.message.set()
+            self.content.remove_class("sb-stale")
+            self.set()
+
+    def outdate(self) -> None:
+        """Mark the content, and that of work under way, as stale until new work replaces it."""
+        self._outdated = self.job
+        self.content.add_class("sb-stale")
 
     def empty(self, text: str) -> None:
         """Say that there is nothing to show, and what to do next."""
@@ -89,11 +114,13 @@ class Region(w.VBox):
         then: Callable[[Result], Any],
         *,
         partial: bool = False,
+        final: bool = False,
     ) -> Job:
         """Run `work` off the interface's thread, and hand its result to `then`.
 
         Only the latest work counts: starting again cancels the last. With `partial`, work that
-        is cancelled still hands over what it returns. With no browser, this waits for the work.
+        is cancelled still hands over what it returns. `final` work saves something, so it offers
+        no way to cancel. With no browser, this waits for the work.
         """
         with self._lock:
             if self.job:
@@ -102,6 +129,7 @@ class Region(w.VBox):
             self._partial = partial
             self._doing.set(html.paragraph(f"{doing}…", muted=True))
             self._bar.value = 0
+            show(self._stop, not final)
             self._working(True)
         if self._live:
             Thread(target=self._work, args=(job, work, then), daemon=True).start()
@@ -139,6 +167,8 @@ class Region(w.VBox):
             if job is self.job:
                 self.job = None
                 action(*arguments)
+                if job is self._outdated:
+                    self.outdate()
                 self._working(self.job is not None)  # `then` may have started more work
 
     def _cancelled(self) -> None:

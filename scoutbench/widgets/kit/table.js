@@ -29,6 +29,7 @@ function render({ model, el }) {
     if (!page.selectable) return;
     el.querySelectorAll("tbody tr").forEach((row, offset) => {
       const select = (step) => model.send({ select: page.first + offset + step });
+      row.classList.toggle("sb-bold", page.bold[offset]);
       row.ariaSelected = offset === page.selected;
       row.tabIndex = offset === (page.selected ?? 0) ? 0 : -1;
       row.dataset.lmSuppressShortcuts = true; // or the arrows would move between cells

@@ -9,6 +9,7 @@ import anywidget
 import traitlets
 from markupsafe import Markup
 
+from scoutbench.errors import InvalidError
 from scoutbench.render import html
 from scoutbench.render.tables import records_html, table_html
 from scoutbench.render.values import UTC_ZONE
@@ -18,6 +19,7 @@ class Table(anywidget.AnyWidget):
     """Rows are dicts or records, and only the page in sight is sent to the browser.
 
     With `raw`, they are a user's data: headings stay as they are and nothing becomes a badge.
+    Otherwise a key that starts with `_` is not shown. Rows that pass `emphasis` are bold.
     """
 
     _esm = Path(__file__).with_name("table.js").read_text("utf-8")
@@ -32,12 +34,13 @@ class Table(anywidget.AnyWidget):
         empty: str = "Nothing here.",
         size: int = 10,
         raw: bool = False,
+        emphasis: Callable[[Any], bool] = lambda _row: False,
         on_select: Callable[[Any], Any] | None = None,
     ) -> None:
         super().__init__()
         self._columns, self._zone, self._empty, self._size = columns, zone, empty, size
         self._render = table_html if raw else records_html
-        self._on_select = on_select
+        self._raw, self._emphasis, self._on_select = raw, emphasis, on_select
         self._sorted: tuple[int, bool] | None = None
         self._first = 0
         self.on_msg(self._receive)
@@ -65,8 +68,13 @@ class Table(anywidget.AnyWidget):
         if self._on_select:
             self._on_select(self.selected)
 
+    def chosen(self, what: str) -> Any:
+        if self.selected is None:
+            raise InvalidError(f"Click {what} in the table first.")
+        return self.selected
+
     def static(self) -> Markup:
-        return self._render(self.rows, self._columns, zone=self._zone, empty=self._empty)
+        return self._render(self.rows, self._names(), zone=self._zone, empty=self._empty)
 
     def _receive(self, _widget: Any, message: dict[str, Any], _buffers: Any) -> None:
         match message:
@@ -81,8 +89,10 @@ class Table(anywidget.AnyWidget):
                 self._draw()
 
     def _names(self) -> Sequence[str]:
-        first = self.rows[0]
-        return self._columns or getattr(first, "HEADLINE", ()) or list(_fields(first))
+        if given := self._columns or getattr(next(iter(self.rows), None), "HEADLINE", ()):
+            return given
+        names = dict.fromkeys(name for row in self.rows for name in _fields(row))
+        return [name for name in names if self._raw or not name.startswith("_")]
 
     def _sort(self) -> None:
         if not (self._sorted and self.rows and self._sorted[0] < len(self._names())):
@@ -100,13 +110,14 @@ class Table(anywidget.AnyWidget):
 
     def _draw(self) -> None:
         shown = self.rows[self._first : self._first + self._size]
-        table = self._render(shown, self._columns, zone=self._zone, limit=None, empty=self._empty)
+        table = self._render(shown, self._names(), zone=self._zone, limit=None, empty=self._empty)
         self.page = {
             "html": str(html.fragment(table, styled=False)),
             "first": self._first,
             "size": self._size,
             "total": len(self.rows),
             "selected": next((i for i, row in enumerate(shown) if row is self.selected), None),
+            "bold": [self._emphasis(row) for row in shown],
             "selectable": self._on_select is not None,
             "sorted": self._sorted,
         }
