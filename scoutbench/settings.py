@@ -17,6 +17,7 @@ SECTIONS = (
     "destinations",
     "distill",
     "endpoint",
+    "fleet",
     "mcp_servers",
     "model",
     "network",

@@ -59,6 +59,8 @@ class Finding(Content):
     kind: Literal["finding"] = "finding"
     news: str | None = None
     """What has materially changed, where priority, magnitude and segments do not show it."""
+    cause_within: float | None = None
+    """In hours. The cause is shared only with a report whose onset is this near its own."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -220,7 +220,9 @@ class Filing:
         if finding.cause is None or (own and (not own.closed_at or own.status == "dismissed")):
             return own
         order = "order by closed_at is not null, created_at desc, id"
-        shared = self.db.first(Report, f"where cause = ? {order}", finding.cause)
+        near = "coalesce(abs(epoch(onset) - epoch(?::timestamptz)) <= 3600 * ?::double, true)"
+        wanted = finding.cause, finding.onset, finding.cause_within
+        shared = self.db.first(Report, f"where cause = ? and {near} {order}", *wanted)
         if own and own.closed_at and (finding.until or own.closed_at) <= own.closed_at:
             return own
         return shared or own

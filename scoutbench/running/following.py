@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -78,7 +78,11 @@ class Following(Reporting):
                 where = f":{segment_label(segments[0])}" if segments else ""
                 keys = keys or [f"{prefix}{episode.direction}{where}"[:300]]
                 earlier = next((p for p in problems if p.key == keys[0]), None)
-                yield {"key": keys[0], **finding, "news": _news(earlier, episode)}
+                yield {
+                    "key": keys[0],
+                    **finding,
+                    "news": news_of(earlier, episode.onset, episode.until),
+                }
             for key in keys if episode.recovered else ():
                 self._recover_if_back(watch, key, replace(episode, segments=segments))
 
@@ -116,13 +120,14 @@ def _continues(problem: Problem, prefix: str, episode: "Episode") -> bool:
     return problem.onset < episode.until and episode.onset < problem.until
 
 
-def _news(problem: Problem | None, episode: "Episode") -> str | None:
+def news_of(problem: Problem | None, onset: datetime, until: datetime) -> str | None:
+    """Why a known problem is worth rewriting, now that it runs from `onset` to `until`."""
     if problem is None or problem.until is None:
         return None
-    if problem.until <= episode.onset:
+    if problem.until <= onset:
         return "it has happened again"
-    before, now = (_doublings(end - episode.onset) for end in (problem.until, episode.until))
-    lasted = format_duration(episode.until - episode.onset)
+    before, now = (_doublings(end - onset) for end in (problem.until, until))
+    lasted = format_duration(until - onset)
     return f"it has lasted {lasted}" if now > before else None
 
 

@@ -40,6 +40,7 @@ class Reporting(Reading):
         onset: TimeLike | None = None,
         until: TimeLike | None = None,
         cause: str | None = None,
+        cause_within: float | None = None,
         news: str | None = None,
     ) -> None:
         """Say that a problem exists. The ledger decides whether that is news.
@@ -49,11 +50,14 @@ class Reporting(Reading):
         problem: by default `onset`, or else the newest row in the tables read. `news` says
         why an open report should be rewritten though the problem is no larger.
         """
-        given = {name: value for name, value in locals().items() if name not in ("self", "news")}
+        given = {k: v for k, v in locals().items() if k not in ("self", "news", "cause_within")}
         self._require_tool("emit_report")
         content = self._checked(given)
         content.setdefault("until", content.get("onset") or self._newest_row())
-        self._add(Finding(**content, news=news and text(news, "news", 300)))
+        if cause_within is not None and not (content.get("onset") and 0 <= cause_within <= 10_000):
+            raise InvalidError("cause_within is 0 to 10,000 hours, and needs an onset.")
+        news = news and text(news, "news", 300)
+        self._add(Finding(**content, news=news, cause_within=cause_within))
 
     def recovered(self, key: str, reason: str = "", *, at: TimeLike | None = None) -> None:
         """Say that a problem is over. It counts only if data later than the problem was read."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from functools import cached_property
+from zoneinfo import ZoneInfo
 
 import polars as pl
 
@@ -110,11 +111,7 @@ class Account:
         if others := [s for s in self._segments() if s not in self.named][:5]:
             names = "; ".join(escape(segment_name(segment)) for segment in others)
             lines.append(f"{'Also' if self.named else 'Most'} affected: {names}.")
-        lines += [
-            f"Marked near then: {escape(mark.text[:200])}, {self._at(mark.at)}."
-            for mark in self.annotations
-            if mark.at < until and (mark.until or mark.at) >= onset - CONTEXT
-        ][-3:]
+        lines += marks_near(self.annotations, onset, until, self.watch.zone)
         return "\n\n".join(lines)
 
     def _evidence(self) -> list[Json]:
@@ -149,9 +146,23 @@ class Account:
         return f"Look for a cause common to everything {when}: a release, an outage, the calendar."
 
     def _at(self, moment: datetime) -> str:
-        local = moment.astimezone(self.watch.zone)
-        day = f"on {local:%a} {local.day} {local:%b %Y}"
-        return day if local.time() == time() else f"at {local:%H:%M} {day}"
+        return at(moment, self.watch.zone)
+
+
+def at(moment: datetime, zone: ZoneInfo) -> str:
+    local = moment.astimezone(zone)
+    day = f"on {local:%a} {local.day} {local:%b %Y}"
+    return day if local.time() == time() else f"at {local:%H:%M} {day}"
+
+
+def marks_near(
+    annotations: Sequence[Annotation], onset: datetime, until: datetime, zone: ZoneInfo
+) -> list[str]:
+    return [
+        f"Marked near then: {escape(mark.text[:200])}, {at(mark.at, zone)}."
+        for mark in annotations
+        if mark.at < until and (mark.until or mark.at) >= onset - CONTEXT
+    ][-3:]
 
 
 def escape(text: str) -> str:

@@ -1,0 +1,178 @@
+"""Comparing recent hours with the usual, and reporting each cause once across all scouts."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from scoutbench.domain.findings import as_list
+from scoutbench.domain.records import Json, Listing
+from scoutbench.running.following import Following, news_of
+from scoutbench.running.owners import reviewers
+from scoutbench.running.remembering import Remembering
+
+if TYPE_CHECKING:
+    from scoutbench.running.hourly import Change, Hourly
+
+HISTORY = timedelta(days=28)
+PEOPLE = {"people": "count(distinct distinct_id)"}
+BATCH = timedelta(hours=36)
+"""A table that is loaded once a day can be this far behind without being broken."""
+TOGETHER_HOURS = 12
+"""Findings that name the same cause are one report if they begin this close together."""
+
+Names = str | Sequence[str]
+
+
+class Comparing(Following, Remembering):
+    def require(self, events: Names = (), *, table: str = "events") -> None:
+        """End the run as `noop` unless the table has had rows, of any of these events, lately."""
+        found = self.request.world.catalog.tables.get(table)
+        if found is None or found.time is None:
+            return self.close(f"There is no table {table} with a clock.", status="noop")
+        from scoutbench.tables.sql import quote_name
+
+        recent = f"{quote_name(found.time)} >= $start and {_among(events)}"
+        query = f"select 1 from {quote_name(table)} where {recent} limit 1"
+        if self.sql(query, {"start": self.now - HISTORY}).is_empty():
+            what = " or ".join(as_list(events)) or "rows"
+            return self.close(f"{table} has no {what} in {HISTORY.days} days.", status="noop")
+        latest = self.reader.latest(table)
+        if latest and self.now - latest > BATCH:
+            return self.require_fresh(table)
+        return self._note_fresh(table)
+
+    def present(self, names: Iterable[str], *, table: str = "events") -> list[str]:
+        """Those of some columns and properties that the table has."""
+        from scoutbench.running.hourly.production import field
+
+        return [name for name in names if field(self.reader.snapshot.table(table), name)]
+
+    def production(self, table: str = "events") -> str:
+        """A SQL condition that leaves out localhost, development and staging."""
+        from scoutbench.running.hourly.production import production
+
+        return production(self.reader.snapshot.table(table), self.request.world.settings)
+
+    def hourly(
+        self,
+        events: Names = (),
+        *,
+        by: Names | Mapping[str, str] = (),
+        measures: Mapping[str, str] = PEOPLE,
+        where: str | None = None,
+        table: str = "events",
+        rows: str | None = None,
+    ) -> "Hourly":
+        """Aggregates of production traffic for each closed hour of four weeks, by default people.
+
+        `by` lists columns and properties, or maps names to SQL. `rows` is a SELECT to read in
+        place of the table: it gives `timestamp` and `distinct_id`, and may use `$start`.
+        """
+        from scoutbench.running.hourly import Hourly
+        from scoutbench.running.hourly.production import field, production
+        from scoutbench.running.hourly.selection import Selection
+        from scoutbench.tables.sql import check_expression
+
+        found, among = self.reader.snapshot.table(table), _among(events)
+        others = f"not {among}" if events else None
+        traffic = self.series(table, where=others, history=HISTORY, fresh=False)
+        if traffic.is_empty():
+            self.close(f"{table} has no closed hour yet.", status="noop")
+        if isinstance(by, Mapping):
+            dimensions = {name: f"cast({check_expression(by[name])} as varchar)" for name in by}
+        else:
+            absent = "cast(null as varchar)"
+            dimensions = {name: field(found, name) or absent for name in as_list(by)}
+        real = production(found, self.request.world.settings, thorough=bool(events))
+        conditions = [among, "true" if rows else real, check_expression(where) if where else "true"]
+        selection = Selection(
+            table=found,
+            rows=rows,
+            where="\n  and ".join(one for one in conditions if one != "true") or "true",
+            dimensions=dimensions,
+            measures={name: check_expression(sql) for name, sql in measures.items()},
+        )
+        least = 24 if self.request.cursors else 48  # a first run has no yesterday to build on
+        fresh = min(max(int(traffic["new"].sum()), least), len(traffic))
+        return Hourly(run=self, selection=selection, traffic=traffic, fresh=fresh)
+
+    def vet(self, changes: Iterable["Change"], *, min_people: int = 5) -> Iterator["Change"]:
+        """The changes with new hours and real reach, clearest first, each with driver and cause.
+
+        One that a silent source or a clearer change accounts for takes the cause of that.
+        """
+        from scoutbench.running.hourly.causes import vet
+
+        return vet(self, changes, min_people)
+
+    def silences(
+        self, sources: Sequence[str] | None = None, factor: float | None = None
+    ) -> Listing["Change"]:
+        """The sources of events that have all but stopped while the rest carried on."""
+        from scoutbench.running.hourly.causes import SILENT, SOURCES, silences
+
+        asked = tuple(sources or SOURCES), factor or SILENT
+        if asked not in self._silences:
+            self._silences[asked] = Listing(silences(self, *asked))
+        return self._silences[asked]
+
+    def report_change(
+        self,
+        change: "Change",
+        title: str,
+        *,
+        next_step: str,
+        detail: str = "",
+        paths: Sequence[str | None] = (),
+        check: bool = True,
+        **fields: Any,
+    ) -> None:
+        """Report a change with its figures, chart, reviewers and follow-up check.
+
+        `paths` are files, pages or services for CODEOWNERS, and `fields` go to `report`.
+        """
+        from scoutbench.running.hourly.wording import finding, follow_up
+
+        known = next((problem for problem in self.problems if problem.key == change.key), None)
+        content = finding(change, title, detail) | {"next_step": next_step[:2_000]} | fields
+        if change.follows:  # it only adds a line to the report on its cause
+            content |= {"priority": "P4", "priority_reason": "Another change accounts for it."}
+        pages = (where.get("$pathname") for where in (change.segment, change.driver))
+        self.report(
+            **content,
+            reviewers=self.reviewers(change.entity, *paths, *pages),
+            cause_within=TOGETHER_HOURS,
+            news=news_of(known, change.onset, content["until"]),
+        )
+        if check and not (known or change.follows):
+            self.check(change.key, **follow_up(change))
+        found = change.departure
+        change.comparison.recover(found.row, change.onset, change.until, found.sign)
+
+    def reviewers(self, entity: str, *paths: str | None) -> list[Json]:
+        """From memory, as `reviewer:SCOUT:ENTITY` or `reviewer:SCOUT`, or from CODEOWNERS."""
+        config, root = self.request.config, self.request.world.root
+        project = next((p for p in (root, *root.parents) if (p / ".git").exists()), root)
+        roots = [*(root / Path(name) for name in config.repositories), root, project]
+        return reviewers(self.recall, config.short_name, entity, [*filter(None, paths)], roots)
+
+    def announced(self, onset: datetime, until: datetime) -> bool:
+        """Whether a campaign, a launch or a holiday was annotated for these hours."""
+        return any(
+            mark.kind in ("campaign", "launch", "holiday")
+            and mark.at < until
+            and (mark.until or mark.at + timedelta(days=2)) > onset
+            for mark in self.annotations()
+        )
+
+    @cached_property
+    def _silences(self) -> dict[tuple[tuple[str, ...], float], Listing["Change"]]:
+        return {}
+
+
+def _among(events: Names) -> str:
+    from scoutbench.tables.sql import literal
+
+    return f"event in ({', '.join(map(literal, as_list(events)))})" if events else "true"
