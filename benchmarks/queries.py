@@ -9,10 +9,13 @@ import resource
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from datetime import UTC, datetime, timedelta
+from multiprocessing import get_context
 from pathlib import Path
 
 import duckdb
+import polars as pl
 
 import scoutbench as sb
 from scoutbench.demo.product import generate
@@ -21,6 +24,7 @@ from scoutbench.tables.reader import Reader
 END = datetime(2026, 3, 1, tzinfo=UTC)
 HOUR, WEEK = timedelta(hours=1), timedelta(days=7)
 SLOTS = 720
+OVERSIZE = 1.14  # without growth, the generator gives that much fewer events than its size
 
 OURS = """select properties.$browser, properties.plan, count(*) from events
     where timestamp >= now() - interval 7 day group by all order by all"""
@@ -41,13 +45,14 @@ def best(work: Callable[[], object], repeats: int = 7) -> float:
 def prepare(folder: Path, events: int) -> None:
     """One workspace with all ten weeks, and one with only the last."""
     (folder / "raw").mkdir(parents=True)
-    product = generate(end=END, days=70, size=events, zone="UTC", growth=0)
+    product = generate(end=END, days=70, size=round(events * OVERSIZE), zone="UTC", growth=0)
     for number, (rows, _) in enumerate(product.chunks()):
         rows.write_parquet(folder / "raw" / f"{number:04}.parquet", row_group_size=122_880)
     bench = sb.init(folder / "workspace", fleet=False, now=END)
     bench.load(folder / "raw" / "*.parquet")
-    last_week = "select * from events where timestamp >= now() - interval 7 day"
-    sb.init(folder / "recent", fleet=False, now=END).load(bench.sql(last_week))
+    rows = pl.scan_parquet(folder / "raw" / "*.parquet")
+    rows.filter(pl.col("timestamp") >= END - WEEK).sink_parquet(folder / "recent.parquet")
+    sb.init(folder / "recent", fleet=False, now=END).load(folder / "recent.parquet")
 
 
 def measure(folder: Path) -> None:
@@ -92,7 +97,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
         if not (folder / "raw").exists():
-            prepare(folder, options.events)
+            # In a process of its own, so that the peak memory is that of the queries.
+            with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+                pool.submit(prepare, folder, options.events).result()
         measure(folder)
 
 

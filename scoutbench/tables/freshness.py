@@ -189,9 +189,9 @@ class Pulse:
             missed = np.diff(np.searchsorted(beats.first, [start - shifts, end - shifts]), axis=0)
             rows = beats.rows_until(end - shifts) - beats.rows_until(start - shifts)
             # The quiet weeks decide, so that what has happened now and then is usual.
-            missed, rows = (np.quantile(each, 0.25, method="lower") for each in (missed, rows))
-            if missed >= MISSED_BEATS or (missed >= FEWEST_BEATS and rows >= MISSED_ROWS):
-                return f"at least {rows:,.0f} more would usually have come by now"
+            few, least = (np.quantile(each, 0.25, method="lower") for each in (missed, rows))
+            if few >= MISSED_BEATS or (few >= FEWEST_BEATS and least >= MISSED_ROWS):
+                return f"at least {least:,.0f} more would usually have come by now"
         gaps = beats.first[1:] - beats.last[:-1]
         if len(gaps) >= FEWEST_BEATS and end - start > (2 + 20 / len(gaps)) * gaps.max():
             longest = format_duration(timedelta(microseconds=int(gaps.max())))

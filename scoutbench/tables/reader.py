@@ -28,9 +28,10 @@ from scoutbench.tables.series.grid import Series, series
 from scoutbench.tables.series.question import Dimensions, Question
 from scoutbench.tables.sql import check_expression, quote_name
 from scoutbench.tables.sql.engine import GUARDED_SECONDS
+from scoutbench.tables.sql.names import Names, shape_of
 from scoutbench.tables.sql.records import RecordEvents
 from scoutbench.tables.sql.results import explain, to_frame
-from scoutbench.tables.sql.rewrite import Names, rewrite, rewrite_expression, shape_of
+from scoutbench.tables.sql.rewrite import rewrite, rewrite_expression
 from scoutbench.tables.sql.slices import Slice
 from scoutbench.tables.sql.snapshot import Snapshot, file_key
 from scoutbench.tables.sql.statement import Statement

@@ -14,8 +14,8 @@ from scoutbench.domain.records import Listing, to_json
 from scoutbench.errors import NotFoundError, suggest
 from scoutbench.tables.catalog import Table
 from scoutbench.tables.sql import literal, quote_name
+from scoutbench.tables.sql.names import shape_of
 from scoutbench.tables.sql.parts import JSON_TYPES, common_type
-from scoutbench.tables.sql.rewrite import shape_of
 from scoutbench.tables.sql.spelling import property_name
 
 if TYPE_CHECKING:

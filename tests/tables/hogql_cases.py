@@ -86,6 +86,7 @@ ROW_CASES = [
     *("toYYYYMM(ts) + 0", "toYYYYMMDD(ts) + 0"),
     *(f"dateDiff('{unit.lower()}', ts, toDateTime('2026-07-06 00:00:01'))" for unit in _UNITS),
     "dateDiff('day', toDate(ts), toDate('2026-01-01'))",
+    *("toStartOfDay(ts, 'UTC')", "formatDateTime(ts, '%F %H:%i %M')", "toJSONString([digits])"),
     *("replaceAll(s, 'a', 'z')", "replaceRegexpAll(s, '[0-9]+', ':id')"),
     *(r"replaceRegexpAll(s, '(\\d)\\d', '\\1')", r"replaceRegexpOne(s, '\d+', '')"),
     *(r"match(s, '\\.y$')", "extract(s, '[0-9]+')", "extract(s, 'b/([0-9]+)')"),
@@ -111,7 +112,15 @@ ROW_CASES = [
 AGGREGATE_CASES = [
     *("count()", "count(gap)", "countIf(n > 2)", "countIf(n > 99)", "countIf(gap, n > 2)"),
     *("sumIf(n, f > 0)", "sumIf(n, f > 999)", "avgIf(f, n > 2)", "avgIf(f, n > 99)"),
-    *("minIf(n, f > 0)", "maxIf(ts, n < 5)", "sum(n > 2)", "median(f)", "medianIf(f, n > 0)"),
+    *(
+        "minIf(n, f > 0)",
+        "maxIf(ts, n < 5)",
+        "sum(n > 2)",
+        "avg(n > 2)",
+        "avgIf(gap is null, n > 0)",
+        "median(f)",
+        "medianIf(f, n > 0)",
+    ),
     *("uniq(s)", "uniq(gap)", "uniq(n, s)", "uniqIf(s, n > 2)", "uniqExact(n)", "uniqCombined(n)"),
     *(
         "uniqCombined64(n)",

@@ -1,5 +1,7 @@
 """Looking at the data."""
 
+import sys
+
 import click
 
 from scoutbench.cli.output import say, show, table
@@ -15,7 +17,7 @@ SHOWN_ROWS = 200
 def sql(query: str, as_csv: bool, as_json: bool) -> None:
     """Run one SELECT over the data and the state. A QUERY of - reads standard input."""
     bench = open_bench()
-    frame = bench.sql(click.get_text_stream("stdin").read() if query == "-" else query)
+    frame = bench.sql(sys.stdin.read() if query == "-" else query)
     if as_json:
         show(frame, True, "")
     elif as_csv:

@@ -40,7 +40,7 @@ def drivers(
     question: Question,
     *,
     name: str,
-    before: Window | Sequence[Window] | None,
+    before: Window | Sequence[Window] | DurationLike | None,
     after: Window | DurationLike,
     depth: int,
 ) -> analysis.Drivers:

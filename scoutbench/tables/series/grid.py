@@ -93,6 +93,8 @@ def series(
     if fresh:
         pulse.freshness(None if fresh is True else parse_duration(fresh)).require()
     delay = pulse.settle(buckets.length) if settle is None else parse_duration(settle)
+    if delay < timedelta():
+        raise InvalidError("`settle` cannot be negative: a bucket closes only after its end.")
 
     end = pulse.closed_until(buckets, micros(reader.now - delay))
     edges = np.zeros(1, np.int64) if end is None else buckets.edges(end - span, end)

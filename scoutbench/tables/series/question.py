@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Any
 
 from scoutbench.errors import InvalidError, suggest
 from scoutbench.tables.catalog import Table
@@ -42,7 +43,8 @@ class Question:
         if isinstance(dimensions, Mapping):
             named = dict(dimensions)
         else:
-            listed = [dimensions] if isinstance(dimensions, str) else dimensions or ()
+            several = isinstance(dimensions, Iterable) and not isinstance(dimensions, str)
+            listed: Any = dimensions if several else filter(None, [dimensions])
             named = {_text(name, "A dimension"): name for name in listed}
         if len(named) > MAX_DIMENSIONS:
             raise InvalidError(f"There can be {MAX_DIMENSIONS} dimensions, not {len(named)}.")

@@ -3,6 +3,7 @@
 A query passes through `spelling` (tokens), `tree` (DuckDB's own parse tree), `functions` (the
 clock and HogQL), `scope` (what each name refers to) and `rewrite`, which gives a template. The
 template is cached; `snapshot` fills it with one reader's clock and files, and `engine` runs it.
+For a table that lives in ClickHouse, `clickhouse` translates that SQL and runs it there.
 """
 
 from scoutbench.tables.sql.guard import check_expression, check_select

@@ -6,11 +6,11 @@ from typing import Any
 from scoutbench.tables.sql import clickhouse_forms as forms
 from scoutbench.tables.sql import tree
 from scoutbench.tables.sql.clickhouse_text import Expressions, name_of, unsupported
+from scoutbench.tables.sql.conditions import is_condition
 from scoutbench.tables.sql.tree import Node
 
 _VARYING = {"COLUMN_REF", "STAR", "SUBQUERY", "WINDOW", "POSITIONAL_REFERENCE", "LAMBDA"}
 _NOT_VALUES = {*forms.AGGREGATES, *tree.VOLATILE, "unnest", "row"}
-_TRUTHS = ("COMPARE_", "CONJUNCTION_", "OPERATOR_NOT", "OPERATOR_IS_")
 _JOINS = {"INNER": "INNER", "LEFT": "LEFT", "RIGHT": "RIGHT", "FULL": "FULL", "OUTER": "FULL"}
 _JOINS |= {"SEMI": "LEFT SEMI", "ANTI": "LEFT ANTI"}
 
@@ -65,9 +65,7 @@ class _Queries(Expressions):
     def _item(self, node: Node) -> str:
         if node["class"] != "STAR":
             text = self.expression(node)
-            truth = (
-                node["type"].startswith(_TRUTHS) or node.get("function_name") in forms.PREDICATES
-            )
+            truth = is_condition(node) or node.get("function_name") in forms.PREDICATES
             return f"{f'toBool({text})' if truth else text} AS {name_of(node['alias'])}"
         if any(
             node[k] for k in ("columns", "replace_list", "rename_list", "qualified_exclude_list")
@@ -135,7 +133,10 @@ def _renamed(cte: Node) -> Node:
     if not cte["aliases"]:
         return query
     items = query.get("select_list", [])
-    if query.get("from_table", {}).get("type") == "EXPRESSION_LIST":
+    source = query.get("from_table", {})
+    while source.get("type") == "SUBQUERY":  # DuckDB prints VALUES inside `select *`
+        source = source["subquery"]["node"].get("from_table", {})
+    if source.get("type") == "EXPRESSION_LIST" and items[0]["class"] == "STAR":
         items[:] = (tree.column(f"col{at}") for at in range(len(cte["aliases"])))
     if not items or any(item["class"] == "STAR" for item in items) or query["modifiers"]:
         unsupported("A list of column names after a table's name")

@@ -11,6 +11,7 @@ _LOCAL_TIME = f"cast({_LOCAL} as time)"
 # By name and number of arguments.
 _CALLS = {
     ("now", 0): "$now",
+    ("now", 1): "$now",  # HogQL's zone changes only how the time is shown
     ("get_current_timestamp", 0): "$now",
     ("transaction_timestamp", 0): "$now",
     ("pg_conf_load_time", 0): "$now",

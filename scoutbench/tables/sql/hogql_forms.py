@@ -56,7 +56,10 @@ SCALARS: dict[str, str | tuple[str, ...]] = {
     **{f"toInterval{unit}": _interval(unit, "$1") for unit in _UNITS},
     **{f"add{unit}s": f"$1 + {_interval(unit, '$2')}" for unit in _UNITS},
     **{f"subtract{unit}s": f"$1 - {_interval(unit, '$2')}" for unit in _UNITS},
-    "toStartOfDay": f"date_trunc('day', {_TIME})",
+    "toStartOfDay": (
+        f"date_trunc('day', {_TIME})",
+        f"timezone($2, date_trunc('day', timezone($2, {_TIME})))",
+    ),
     # date_trunc would merge the two hours that read alike when the clocks go back.
     "toStartOfHour": f"toStartOfMinute($1) - {_interval('minute', f'minute({_TIME})')}",
     **{f"toStartOf{unit}": f"cast(date_trunc('{unit}', $1) as date)" for unit in _UNITS[5:]},
@@ -74,7 +77,10 @@ SCALARS: dict[str, str | tuple[str, ...]] = {
     **{f"to{name}": f"date_part('{part}', $1)" for name, part in _PARTS.items()},
     "toYYYYMM": "year($1) * 100 + month($1)",
     "toYYYYMMDD": "year($1) * 10000 + month($1) * 100 + day($1)",
+    "formatDateTime": """strftime($1, replace(replace(replace(replace($2,
+        '%M', '%B'), '%i', '%M'), '%F', '%Y-%m-%d'), '%T', '%H:%M:%S'))""",
     # Text
+    "toJSONString": "cast(to_json($1) as varchar)",
     "replaceAll": "replace($1, $2, $3)",
     "replaceRegexpAll": "regexp_replace($1, $2, $3, 'gs')",
     "replaceRegexpOne": "regexp_replace($1, $2, $3, 's')",

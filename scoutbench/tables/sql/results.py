@@ -62,6 +62,8 @@ def explain(error: Exception, tables: Iterable[Table]) -> QueryError:
             return QueryError(f"There is no column {name!r}.{near}")
     if re.search(r"Function with name .* does not exist", message):
         message += "\nDuckDB's functions work here, and those of HogQL that docs/sql.md lists."
+    if re.search(r'table "person(\.properties)?" not found', message):
+        message = "Events carry no `person` here. Join a table of persons on distinct_id."
     if "Out of Memory" in message:
         message = "The query ran out of memory. Narrow its time window, or group by less."
     return QueryError(message)

@@ -1,49 +1,20 @@
 """From a user's query to a template: tables, the clock, properties, late rows and time windows."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 
 from scoutbench.errors import QueryError, suggest
-from scoutbench.tables.catalog import Table
 from scoutbench.tables.sql import tree
+from scoutbench.tables.sql.conditions import comparisons, conjuncts, floored_time, is_condition
 from scoutbench.tables.sql.functions import translate
 from scoutbench.tables.sql.guard import check_tree
+from scoutbench.tables.sql.names import Names, Shape
 from scoutbench.tables.sql.quoting import quote_name
 from scoutbench.tables.sql.scope import Column, Scope, Scopes, Use, can_carry, can_prune, carry
 from scoutbench.tables.sql.template import Hole, Property, Scan, Template, hole_name, is_hole
 from scoutbench.tables.sql.tree import Node
 
 MAX_VIEWS = 200
-
-_OPERATORS = {
-    "COMPARE_GREATERTHANOREQUALTO": ">=",
-    "COMPARE_GREATERTHAN": ">",
-    "COMPARE_LESSTHANOREQUALTO": "<=",
-    "COMPARE_LESSTHAN": "<",
-    "COMPARE_EQUAL": "=",
-}
-_MIRROR = str.maketrans("<>", "><")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Shape:
-    """As much of a table as a rewrite depends on."""
-
-    name: str
-    columns: tuple[str, ...]
-    time: str | None
-    has_properties: bool
-
-
-@dataclass(frozen=True, kw_only=True)
-class Names:
-    """What a query can select from."""
-
-    tables: tuple[Shape, ...]
-    views: tuple[tuple[str, str], ...]
-    state: tuple[str, ...]
 
 
 @lru_cache(maxsize=512)
@@ -59,13 +30,6 @@ def rewrite_expression(sql: str, table: Shape) -> Template:
     """An untrusted expression over the visible columns of one row of `table`."""
     query = f"select {sql} from {quote_name(table.name)}"
     return _Rewrite(Names(tables=(table,), views=(), state=()), True).run_expression(query)
-
-
-def shape_of(table: Table) -> Shape:
-    json_text = table.columns.get("properties") in ("JSON", "VARCHAR")
-    return Shape(
-        name=table.name, columns=tuple(table.columns), time=table.time, has_properties=json_text
-    )
 
 
 class _Rewrite:
@@ -87,6 +51,8 @@ class _Rewrite:
         for use in scopes.uses:
             self._admit_late_rows(use)
             self._read_property(use)
+        for use in scopes.uses:
+            self._cast_operands(use)
         scopes.hide_extras()
         self._keep_names()
         text = tree.unparse(query)
@@ -171,9 +137,9 @@ class _Rewrite:
 
     def _find_window(self, scope: Scope) -> None:
         """Note the constant bounds that WHERE puts on each table's clock."""
-        for condition in _conjuncts(scope.node.get("where_clause")):
-            for subject, operator, bound in _comparisons(condition):
-                if floored := _floored(subject):  # never later than the time it came from
+        for condition in conjuncts(scope.node.get("where_clause")):
+            for subject, operator, bound in comparisons(condition):
+                if floored := floored_time(subject):  # never later than the time it came from
                     if "<" in operator:
                         continue
                     subject, operator = floored, ">="
@@ -196,7 +162,7 @@ class _Rewrite:
 
     def _admit_late_rows(self, use: Use) -> None:
         """A late row counts as being after `$since`, and so no longer as before it."""
-        for subject, operator, bound in _comparisons(use.node):
+        for subject, operator, bound in comparisons(use.node):
             column = _clock_column(subject, use.scope) if _is_since(bound) else None
             if operator == "=" or not column or not column.scan or not can_carry(column):
                 continue
@@ -240,6 +206,23 @@ class _Rewrite:
             part.clear()
         tree.replace(node, tree.column(self._hole(hole)))
 
+    def _cast_operands(self, use: Use) -> None:
+        """As in HogQL, truth values have an average, and any property compares with ''."""
+        node = use.node
+        if node.get("function_name") == "avg" and len(given := tree.arguments(node)) == 1:
+            column = _column(given[0], use.scope)
+            table = self.tables[column.scan.table.lower()] if column and column.scan else None
+            stored_truth = column and table and column.stored in table.truths
+            if stored_truth or is_condition(given[0]) or self._is_property(given[0]):
+                tree.replace(given[0], tree.fill("cast($1 as double)", dict(given[0])))
+        blank = node.get("class") == "COMPARISON" and tree.constant(node["right"], "STRING") == ""
+        if blank and self._is_property(side := node["left"]):
+            tree.replace(side, tree.fill("cast($1 as varchar)", dict(side)))
+
+    def _is_property(self, node: Node) -> bool:
+        names = (hole_name(at) for at, hole in enumerate(self.holes) if isinstance(hole, Property))
+        return tree.is_column(node) and node["column_names"][0] in names
+
     def _unchain(self, use: Use, path: list[str]) -> None:
         """`properties.plan.upper()` is `upper(properties.plan)`."""
         if use.scope.find(path[:-1]):
@@ -278,7 +261,7 @@ def _clock(name: str) -> Node:
 
 
 def _is_since(node: Node) -> bool:
-    return node.get("column_names") == _clock("since")["column_names"]
+    return bool(node.get("column_names") == _clock("since")["column_names"])
 
 
 def _is_constant(expression: Node) -> bool:
@@ -288,32 +271,6 @@ def _is_constant(expression: Node) -> bool:
         or node.get("function_name") in tree.VOLATILE
         for node in tree.walk(expression)
     )
-
-
-def _conjuncts(node: Node | None) -> Iterator[Node]:
-    if node and node["type"] == "CONJUNCTION_AND":
-        for child in node["children"]:
-            yield from _conjuncts(child)
-    elif node:
-        yield node
-
-
-def _comparisons(node: Node) -> Iterator[tuple[Node, str, Node]]:
-    """Each way to read `node` as subject, operator and bound."""
-    if node.get("class") == "BETWEEN":
-        yield node["input"], ">=", node["lower"]
-        yield node["input"], "<=", node["upper"]
-    elif node.get("class") == "COMPARISON" and (operator := _OPERATORS.get(node["type"])):
-        yield node["left"], operator, node["right"]
-        yield node["right"], operator.translate(_MIRROR), node["left"]
-
-
-def _floored(node: Node) -> Node | None:
-    """The `x` of `x::date` or `date_trunc(unit, x)`."""
-    if node["class"] == "CAST" and node["type_expr"].get("type_name", "").upper() == "DATE":
-        return dict(node["child"])
-    is_trunc = node.get("function_name") == "date_trunc" and node["arguments"]
-    return tree.arguments(node)[-1] if is_trunc else None
 
 
 def _column(node: Node, scope: Scope) -> Column | None:
@@ -348,9 +305,11 @@ def _access(node: Node) -> tuple[list[str], list[str]]:
         return node["column_names"], []
     if node.get("type") in ("ARRAY_EXTRACT", "STRUCT_EXTRACT"):
         names, keys = _access(node["children"][0])
-        key = tree.constant(node["children"][1], "STRING", "INTEGER")
-        if key is not None and not (key.startswith("-") and key[1:].isdigit()):
+        if (key := tree.constant(node["children"][1], "STRING")) is not None:
             return names, [*keys, key]
+        # From 1, as in HogQL and in DuckDB's lists. A path counts from 0.
+        if (place := int(tree.constant(node["children"][1], "INTEGER") or -1)) >= 0:
+            return names, [*keys, str(place - 1)]
     return [], []
 
 

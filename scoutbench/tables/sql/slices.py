@@ -15,7 +15,7 @@ STAMP_COLUMNS = ("__sb_arrived", "__sb_load")
 
 @dataclass(frozen=True, kw_only=True)
 class Slice:
-    """Limits the first table of a query to its rows from `start` up to `end`, with these columns."""
+    """Limits a query's first table to its rows from `start` up to `end`, with these columns."""
 
     start: datetime
     end: datetime

@@ -13,10 +13,11 @@ from scoutbench.tables.instants import moment
 from scoutbench.tables.overlay import ROW_COLUMN, Plant
 from scoutbench.tables.sql.engine import Engine
 from scoutbench.tables.sql.guard import check_expression
+from scoutbench.tables.sql.names import shape_of
 from scoutbench.tables.sql.parts import Part, common_type, extract, pointer
 from scoutbench.tables.sql.quoting import literal, quote_name
 from scoutbench.tables.sql.records import RECORDS_FRAME, RecordEvents
-from scoutbench.tables.sql.rewrite import rewrite_expression, shape_of
+from scoutbench.tables.sql.rewrite import rewrite_expression
 from scoutbench.tables.sql.slices import BUCKET_COLUMN, STAMP_COLUMNS, Slice
 from scoutbench.tables.sql.snapshot import Snapshot
 from scoutbench.tables.sql.template import Hole, Path, Property, Scan, Template

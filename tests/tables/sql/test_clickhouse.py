@@ -88,7 +88,7 @@ def pair(loaded, table):
         """select properties.$browser, properties.plan, sum(properties.amount), avg(properties.n),
             count(*) filter (properties.ok), count(distinct person_id), max(properties.nope)
             from events where timestamp >= now() - interval 7 day group by all order by all""",
-        "select properties.geo.tags[1] as tag, count() from events group by tag order by tag",
+        "select properties.geo.tags[2] as tag, count() from events group by tag order by tag",
         "select properties.n from events where timestamp >= $since order by 1 limit 3 offset 1",
         "select count(*) from events where timestamp < $since and timestamp > '2026-01-20 10:00'",
         """with days as (select timestamp::date as day, count(*) as n from events group by 1)
@@ -109,6 +109,23 @@ def pair(loaded, table):
         """select case when properties.plan is distinct from 'pro' then 'other' end as plan,
             concat(event, properties.plan), extract(hour from timestamp), properties.amount::int
             from events where properties.n in (10, 12, 16) order by timestamp""",
+        """select least(properties.n, 12), greatest(properties.amount, NULL), abs(-properties.n),
+            floor(properties.amount), ceil(properties.amount), sqrt(properties.n), properties.n ^ 2,
+            exp(properties.amount), ln(properties.n), log(properties.n), epoch(timestamp),
+            trim(' ' || event), right(event, 2), substring(event, 2, 3), contains(event, 'view'),
+            split_part(event, 'e', 2), md5(event), json_extract(properties, '$.geo.tags'),
+            date_diff('day', timestamp, now()), rank() over (order by event),
+            dense_rank() over (order by event), lead(properties.n) over (order by timestamp),
+            first_value(event) over (order by timestamp), last_value(event) over (order by timestamp)
+            from events where properties.n between 11 and 14 order by timestamp""",
+        """select mode(event), bool_or(properties.ok), bool_and(properties.ok), stddev(properties.n),
+            quantile_disc(properties.n, 0.5), first(event) filter (properties.n = 7)
+            from events where properties.n < 20""",
+        """select e.event from (select distinct event from events) e
+            semi join (values ('$pageview'), ('other')) v(name) on e.event = v.name""",
+        """select distinct e.event from events e anti join (select '$pageview' as name) v
+            on e.event = v.name""",
+        "select event from events except select '$pageview' intersect select event from events",
         "select count(*) from events where event in $names and timestamp >= $start",
     ],
 )

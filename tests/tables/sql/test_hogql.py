@@ -36,6 +36,9 @@ QUERIES = [
 
 NOT_PUSHED_DOWN = {
     "toDate(ts, 'Asia/Tokyo')",
+    "toStartOfDay(ts, 'UTC')",
+    "formatDateTime(ts, '%F %H:%i %M')",
+    "toJSONString([digits])",
     "toStartOfInterval(ts, INTERVAL 1 DAY)",
     "arraySlice([n, 1, 2], 2)",
     "arraySlice([n, 1, 2], 1, 2)",
@@ -138,6 +141,7 @@ def test_a_result_column_is_named_as_it_was_written(local):
         ("sumIf(n)", "needs more arguments"),
         ("JSONExtractString(j, s)", "constant texts"),
         ("JSONExtract(j, 'l', 'Array(String)')", "reads String"),
+        ("person.properties.email", "table of persons"),
         ("arrayJoin()", "one array"),
     ],
 )

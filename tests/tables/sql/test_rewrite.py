@@ -13,6 +13,7 @@ from scoutbench.errors import InvalidError, QueryError
 from scoutbench.tables.catalog import Catalog
 from scoutbench.tables.sql import literal, quote_name
 from scoutbench.tables.sql.spelling import respell, tokens
+from tests.helpers import make_scout
 from tests.tables.support import DAY, HOUR, START, catalog_of, event_rows, every, new_bench, reader
 
 NOW = START + 5 * DAY + 7 * HOUR
@@ -25,7 +26,7 @@ def properties(number):
         "ok": number % 2 > 0,
     }
     values |= (
-        {"$browser": "Chrome"} if number % 4 else {"a b": "x", "geo": {"city": "Oslo", "n": 2}}
+        {"$browser": "Chrome"} if number % 4 else {"a b": "x", "geo": {"city": "Oslo", "n": [2, 5]}}
     )
     return values | ({"rare": 1.5} if number == 3 else {})
 
@@ -36,7 +37,7 @@ def catalog(tmp_path_factory):
     bench = new_bench(tmp_path_factory.mktemp("rewrite"))
     for rows in event_rows(every(HOUR, 8 * DAY), properties).iter_slices(48):
         bench.load(rows)
-    bench.load(pl.DataFrame({"plan": ["free", "pro"], "price": [0, 9]}), table="plans")
+    bench.load(pl.DataFrame({"plan": ["free", "pro"], "paid": [False, True]}), table="plans")
     return catalog_of(bench)
 
 
@@ -86,7 +87,7 @@ WRAPPERS = [
     "(with e as (from {0}) select * from e where {1} union all select * from e)",
     "(select distinct timestamp, distinct_id, properties from {0})",
     "(select * from {0} order by timestamp limit 60)",
-    "(select * from {0} qualify row_number() over (partition by distinct_id order by timestamp) < 9)",
+    "(select * from {0} qualify row_number() over (order by timestamp) % 9 < 5)",
     "(select a.* from {0} a join (from events where {1}) b using (distinct_id))",
     "(select a.* from {0} a semi join (from events where {1}) b on a.timestamp = b.timestamp)",
     "(select b.* from {0} a left join (from events where {1}) b on a.timestamp = b.timestamp)",
@@ -112,13 +113,19 @@ def test_any_nesting_of_windows_and_properties_gives_what_duckdb_gives(ours, pla
 
 def test_properties_have_real_types_and_a_missing_key_is_null(ours):
     query = """select properties.$browser, properties."a b", properties['plan'], properties.amount,
-        properties.ok, properties.geo.city, properties.geo.n + 1, properties.rare, properties.nope,
+        properties.ok, properties.geo.city, properties.geo.n[1] + 1, properties.rare, properties.nope,
         properties.plan.upper(), properties.Plan as other_case
         from events order by timestamp limit 4"""
     frame = ours.sql(query)
     assert frame.row(0) == (None, "x", "free", 0, False, "Oslo", 3, None, None, "FREE", "free")
     assert frame.row(3) == ("Chrome", None, "free", 3, True, None, None, 1.5, None, "FREE", "free")
     assert frame.columns[:2] == ["$browser", "a b"]
+
+
+def test_truth_values_have_an_average_and_a_number_is_not_the_empty_text(ours):
+    query = "select avg(properties.ok), avg(paid), countIf(properties.amount != '')"
+    joined = f"{query} from events, plans where timestamp < '2026-01-06'"
+    assert ours.sql(joined).row(0) == (0.5, 0.5, 48)
 
 
 def test_a_star_shows_no_hidden_column(ours):
@@ -218,6 +225,18 @@ def test_a_view_of_itself_and_a_parameter_named_now_are_refused(catalog, ours):
         reader(Catalog(views={"v": "from v"}), NOW).sql("from v")
     with pytest.raises(InvalidError, match="clock's time"):
         ours.sql("select $now", {"now": datetime(2020, 1, 1, tzinfo=UTC)})
+
+
+def test_a_scouts_records_are_events_to_a_query_that_names_them(bench):
+    bench.load(event_rows(every(HOUR, DAY)))
+    schema = {"type": "object", "properties": {"score": {"type": "number"}}}
+    cell = "run.record([{'score': 2}, {'score': 3}], subject='x')"
+    make_scout(bench, "judge", cell, structured_output_schema=schema)
+    assert bench.scouts.run("judge").status == "ok"
+    later = bench.data.reader(bench.workspace.now() + HOUR)
+    where = "event = '$scout_structured_output'"
+    assert later.sql(f"select sum(properties.output_score) from events where {where}").item() == 5
+    assert later.sql("select count(*) from events").item() == 24
 
 
 def test_an_empty_workspace_has_an_empty_events_table():
