@@ -2,13 +2,14 @@
 
 import pickle
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
 from scoutbench.cluster.workers import Workers
-from scoutbench.errors import RefusedError, import_extra
+from scoutbench.errors import RefusedError, ScoutbenchError, import_extra
 
 CONNECT_SECONDS = 10
 
@@ -37,16 +38,32 @@ class Cluster:
         except BaseException:
             self._client.close()
             raise
+        self._killed: type[Exception] = distributed.KilledWorker
         self._executor = self._client.get_executor(pure=False)
 
     def submit(self, task: Callable[..., Result], *arguments: Any) -> Future[Result]:
         # As bytes, or Dask would walk the arguments and rebuild each dataclass in them.
-        future: Future[Result] = self._executor.submit(_call, pickle.dumps((task, arguments)))
+        remote = self._executor.submit(_call, pickle.dumps((task, arguments)))
+        future: Future[Result] = Future()
+        remote.add_done_callback(partial(self._relay, future))
         return future
 
     def close(self) -> None:
         self._executor.shutdown(wait=False)
         self._client.close()
+
+    def _relay(self, future: Future[Any], remote: Future[Any]) -> None:
+        """Pass a task's end on, with the cluster's own troubles as errors to act on."""
+        try:
+            future.set_result(remote.result())
+        except self._killed:
+            reason = "A task killed every Dask worker that tried it. Give them more memory."
+            future.set_exception(ScoutbenchError(reason))
+        except CancelledError:
+            reason = "The Dask cluster has gone away. Start it again, or run without --cluster."
+            future.set_exception(ScoutbenchError(reason))
+        except BaseException as error:
+            future.set_exception(error)
 
     def _count_threads(self, address: str, root: Path) -> int:
         """Refuses a cluster that could not do the work, before any is sent."""

@@ -1,5 +1,6 @@
 """What a replay found."""
 
+import re
 from collections import Counter
 from contextlib import closing
 from dataclasses import dataclass
@@ -101,7 +102,13 @@ class Backtest:
     @property
     def unrewindable(self) -> list[str]:
         """What was read as it is today: untimed or updated tables, fetches and repositories."""
-        return sorted({name for outcome in self.outcomes for name in outcome.unrewindable})
+        names = {name for outcome in self.outcomes for name in outcome.unrewindable}
+        # A small saved table is read as a view of its rows, which only the SQL's text shows.
+        objects = self.replay.ledger.get("objects")
+        saved = [o["name"] for o in objects.to_pylist() if o["kind"] == "table"] if objects else []
+        texts = {query["sql"] for outcome in self.outcomes for query in outcome.queries}
+        words = set(re.findall(r"\w+", " ".join(texts).lower())) if saved else set()
+        return sorted(names | {name for name in saved if name.lower() in words})
 
     @property
     def assumes_no_lateness(self) -> list[str]:
@@ -200,10 +207,10 @@ class Backtest:
         """What a comparison of backtests shows."""
         return {
             "reports": len(self.reports),
-            "per_week": self.per_week,
+            "per_week": round(self.per_week, 2),
             "incidents": len(self.catches),
             "caught": self.caught,
-            "other_per_week": self.other_per_week,
+            "other_per_week": round(self.other_per_week, 2),
             "median_delay": self.median_delay,
             "failures": len(self.failures),
             "cost_usd": self.cost_usd,

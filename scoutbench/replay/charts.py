@@ -104,7 +104,7 @@ def trade_off(rows: list[Json]) -> Json:
     # Points with equal results share one mark, or their labels would be printed over each other.
     marks: dict[tuple[int, float, bool], list[str]] = defaultdict(list)
     for row in rows:
-        marks[row["caught"], round(row["other_per_week"], 2), row["best"]].append(row["label"])
+        marks[row["caught"], row["other_per_week"], row["best"]].append(row["label"])
     widest = max(other for _, other, _ in marks) or 1
     values, taken = [], list[tuple[int, float]]()
     for (caught, other, best), labels in sorted(marks.items(), key=lambda mark: not mark[0][2]):
@@ -120,7 +120,12 @@ def trade_off(rows: list[Json]) -> Json:
         )
     colours = {"domain": ["best trade-off", "other"], "range": [charts.BLUE, charts.GREY]}
     x_axis = {"title": "Other reports a week", "tickCount": 6}
-    y_axis = {"title": f"Incidents caught, of {incidents}", "tickMinStep": 1, "format": "d"}
+    y_axis = {
+        "title": f"Incidents caught, of {incidents}",
+        "tickMinStep": 1,
+        "format": "d",
+        "labelPadding": 10,
+    }
     return charts.themed(
         {
             "data": {"values": values},

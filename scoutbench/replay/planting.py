@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any
 
 from scoutbench.domain.clock import format_time, parse_deadline, parse_time
@@ -43,7 +44,8 @@ def plant_from(given: object, replay: Replay) -> Plant:
 
 def has_rows(plant: Plant, replay: Replay) -> bool:
     def count(*overlay: Plant) -> int:
-        reader = replace(replay.world, overlay=overlay, replay=False).reader(plant.end)
+        # From well after it, when its late rows have arrived too.
+        reader = replace(replay.world, overlay=overlay).reader(plant.end + timedelta(days=365))
         table = reader.snapshot.table(plant.table)
         window = plant.window(quote_name(table.time or ""))
         return int(
@@ -58,4 +60,4 @@ def _watched_table(replay: Replay) -> str:
     """The `table` parameter of the first scout, where it has one."""
     scout = replay.scouts[0]
     declared = scout.skill.parameters.get("table")
-    return str(scout.config.parameters.get("table", declared.default if declared else "events"))
+    return str(scout.config.parameters.get("table", declared and declared.default) or "events")

@@ -9,6 +9,7 @@ from typing import Any, Unpack
 
 from scoutbench.domain.clock import DurationLike, format_duration, parse_duration
 from scoutbench.domain.records import Json, Listing
+from scoutbench.domain.validation import validated
 from scoutbench.errors import InvalidError, RefusedError
 from scoutbench.replay import charts, display
 from scoutbench.replay.backtest import Backtest
@@ -77,7 +78,8 @@ class Sensitivity:
         tally = f"{what} for {length} is noticed {level.noticed} times in {level.planted}"
         if self.smallest is None or level.median_delay is None:
             return f"Nothing tried is noticed reliably. {tally}."
-        return f"{tally}, after a median of {format_duration(level.median_delay)}."
+        less = " Smaller ones are not noticed reliably." if level != self.levels[0] else ""
+        return f"{tally}, after a median of {format_duration(level.median_delay)}.{less}"
 
     @property
     def caveats(self) -> list[str]:
@@ -126,7 +128,8 @@ def sensitivity(
     gap = replay.ticks[1].now - replay.ticks[0].now
     span = max(gap, timedelta(hours=6)) if length is None else parse_duration(length)
     model = plant_from({**plant, "start": replay.start, "end": span}, replay)
-    ladder = [replace(model, size=size).size for size in sorted(set(sizes or SIZES[model.kind]))]
+    given = validated(list[float], sizes or SIZES[model.kind], "The sizes")
+    ladder = [replace(model, size=size).size for size in sorted(set(given))]
     if not 1 <= windows * len(ladder) <= MAX_PLANTS:
         raise InvalidError(f"Windows times sizes must be from 1 to {MAX_PLANTS}.")
     has_rows(model, replay)  # so that a wrong name is refused before the long part
@@ -160,7 +163,7 @@ def _place(model: Plant, baseline: Backtest, count: int) -> list[Plant]:
     last = replay.ticks[-min(PATIENCE, len(replay.ticks))].now
     starts = sorted({_aligned(slot, length, replay) for slot in slots})
     starts = [start for start in starts if replay.start <= start <= last - length]
-    plants = []
+    plants: list[Plant] = []
     for part in range(count):
         own = starts[part * len(starts) // count : (part + 1) * len(starts) // count]
         # Each part is entered at another depth, or all would fall at one time of the day or week.

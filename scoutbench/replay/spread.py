@@ -61,8 +61,6 @@ def run_replays(
         return not (cancel and cancel.is_set())
 
     seconds = LOCAL_STINT_SECONDS if cluster is None else CLUSTER_STINT_SECONDS
-    # A model's runs are too dear to lose with a stint, so each of its ticks is one.
-    seconds = 0 if any(replay.budget_usd for replay in replays) else seconds
     with suppress(KeyboardInterrupt), connect(cluster, replays[0].world.root, workers) as pool:
         if len(replays) == 1 and len(replays[0].scouts) > 1:
             _spread_scouts(tracks[0], pool, carry_on)
@@ -126,8 +124,11 @@ def _spread_replays(
 ) -> None:
     waiting = deque(tracks)
     running: dict[Future[Player], _Track] = {}
-    going = carry_on()
-    while running or (going and waiting):
+    paid = any(track.replay.budget_usd for track in tracks)
+    # A model's runs are too dear to lose with a stint, so each of its ticks is one.
+    seconds, going = 0 if paid else seconds, carry_on()
+    # A cancel drops the stints in hand, unless they are being paid for.
+    while (going and (running or waiting)) or (running and paid):
         while going and waiting and len(running) < pool.width:
             track = waiting.popleft()
             running[pool.submit(_stint, track.player or track.open(), seconds)] = track

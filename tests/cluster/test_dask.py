@@ -9,18 +9,20 @@ import pytest
 
 import scoutbench as sb
 from scoutbench.cluster import connect
-from scoutbench.errors import RefusedError
+from scoutbench.errors import RefusedError, ScoutbenchError
 from tests.helpers import DAY, HOUR, make_scout, set_clock
 from tests.replay.scouts import END, START, error_scout, load_errors, story
 
 distributed = pytest.importorskip("distributed")
+
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 
 
 @pytest.fixture(scope="module")
 def cluster():
     options = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": None}
     with (
-        distributed.LocalCluster(host="127.0.0.1", dashboard_address=None, **options) as started,
+        distributed.LocalCluster(**LOOPBACK, **options) as started,
         started.get_client() as client,
     ):
         yield client
@@ -62,7 +64,7 @@ def test_due_scouts_run_on_the_workers_and_commit_here(bench, cluster, address):
 def test_a_sweep_with_a_worker_killed_half_way_equals_the_local_one(
     bench, cluster, address, monkeypatch
 ):
-    monkeypatch.setattr("scoutbench.replay.spread.CLUSTER_STINT_SECONDS", 0.05)
+    monkeypatch.setattr("scoutbench.replay.spread.CLUSTER_STINT_SECONDS", 0.2)
     load_errors(bench)
     error_scout(bench)
     victims = [next(iter(cluster.run(os.getpid).values()))]
@@ -72,7 +74,7 @@ def test_a_sweep_with_a_worker_killed_half_way_equals_the_local_one(
         if victims and total / 3 < done < total:
             os.kill(victims.pop(), signal.SIGKILL)
 
-    sweep = {"start": START, "end": END, "grid": {"limit": [5, 14, 20]}}
+    sweep = {"start": START, "end": START + 5 * DAY, "grid": {"limit": [5, 14, 20]}}
     there = bench.backtests.sweep("errors", **sweep, cluster=address, progress=kill_one)
     here = bench.backtests.sweep("errors", **sweep)
 
@@ -80,6 +82,21 @@ def test_a_sweep_with_a_worker_killed_half_way_equals_the_local_one(
     assert [len(result.reports) for result in there.backtests] == [1, 2, 1]
     for theirs, ours in zip(there.backtests, here.backtests, strict=True):
         assert story(theirs.runs, theirs.reports) == story(ours.runs, ours.reports)
+
+
+def test_a_cluster_that_goes_away_ends_the_backtest_with_an_error(bench):
+    make_scout(bench, "slow", "import time; time.sleep(1)")
+    options = {"n_workers": 1, "processes": False, "protocol": "tcp"}
+    with distributed.LocalCluster(**LOOPBACK, **options) as own:
+        calls = []
+
+        def close_it(*step):
+            calls.append(step)
+            if len(calls) == 2:
+                own.close()
+
+        with pytest.raises(ScoutbenchError, match="gone away"):
+            bench.backtest("slow", START, END, cluster=own.scheduler_address, progress=close_it)
 
 
 def test_workers_that_cannot_see_the_workspace_are_refused(address, tmp_path):

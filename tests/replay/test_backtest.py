@@ -13,6 +13,7 @@ import pytest
 import scoutbench as sb
 from scoutbench.errors import InvalidError, NotFoundError, RefusedError
 from scoutbench.replay import run_replays
+from scoutbench.services.objects import Objects
 from tests.helpers import DAY, HOUR, events, make_scout, set_clock, skill
 from tests.replay.scouts import END, START, error_rows, error_scout, load_errors, story
 
@@ -51,7 +52,7 @@ def test_a_week_of_backtest_equals_a_week_of_live_ticks(tmp_path):
     runs = []
     for tick in result.replay.ticks:
         set_clock(live, tick.now)
-        live.load(rows.filter(pl.col("arrived") < tick.now).drop("arrived"))
+        live.load(rows.filter(pl.col("arrived") < tick.now), arrived="arrived")
         runs += live.tick()
 
     assert result.skipped
@@ -113,11 +114,12 @@ def test_it_names_what_it_could_not_rewind_and_what_it_assumed(errors):
     errors.load(pl.DataFrame({"plan": ["pro"]}), table="plans")
     late = events([START], arrived=[START + HOUR])
     errors.load(late, table="orders", time="timestamp", arrived="arrived")
-    make_scout(errors, "joiner", "run.sql('select count(*) from events, plans, orders')")
+    Objects(errors.workspace, "table").save("owners", rows=[{"team": "web"}])
+    make_scout(errors, "joiner", "run.sql('select count(*) from events, plans, orders, owners')")
 
     result = errors.backtest("joiner", START, START + DAY)
 
-    assert (result.unrewindable, result.assumes_no_lateness) == (["plans"], ["events"])
+    assert (result.unrewindable, result.assumes_no_lateness) == (["owners", "plans"], ["events"])
     assert "Assumes no lateness in events" in repr(result)
 
 

@@ -44,6 +44,7 @@ def test_the_curve_finds_the_smallest_change_in_windows_that_were_quiet(errors):
     assert [(level.size, level.noticed) for level in curve.levels] == [(0.1, 0), (1, 3), (2, 3)]
     assert curve.headline == (
         "A spike of 100% for 6 hours is noticed 3 times in 3, after a median of 6 hours."
+        " Smaller ones are not noticed reliably."
     )
     assert not any(p.start <= burst < p.end for p in curve.plants for burst in BURSTS)
     assert "6 hours" in chart_svg(curve.chart)

@@ -244,9 +244,7 @@ def _table(rows: Sequence[dict[str, Any]], columns: Sequence[str], zone: tzinfo 
     def brief(value: Any) -> Any:
         if isinstance(value, bool):
             return "yes" if value else ""
-        if isinstance(value, timedelta):
-            return format_duration(value)
-        return round(value, 2) if isinstance(value, float) else value
+        return format_duration(value) if isinstance(value, timedelta) else value
 
     return table([{k: brief(v) for k, v in row.items()} for row in rows], columns, zone=zone)
 
