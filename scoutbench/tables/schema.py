@@ -77,6 +77,7 @@ def sample(
     where: str,
     start: datetime | None = None,
     end: datetime | None = None,
+    size: int = SAMPLE,
 ) -> pl.DataFrame:
     """The newest rows that meet a checked condition."""
     query = f"select * from {quote_name(table.name)} where {where}"
@@ -86,7 +87,7 @@ def sample(
         query += f" and {clock} < {literal(end)}" if end else ""
         # The second key settles ties, so that the same rows give the same sample.
         query += f" order by {clock} desc, {quote_name(next(iter(table.columns)))}"
-    return reader.query(f"{query} limit {SAMPLE}")
+    return reader.query(f"{query} limit {size}")
 
 
 def fields(table: Table, rows: pl.DataFrame) -> Listing[Field]:

@@ -18,7 +18,7 @@ from scoutbench.tables.instants import micros
 from scoutbench.tables.schema import fields, sample
 from scoutbench.tables.series.grid import of_no_rows
 from scoutbench.tables.series.question import SUMS, Question, dimension
-from scoutbench.tables.series.totals import compute, too_many
+from scoutbench.tables.series.totals import compute
 from scoutbench.tables.sql import tree
 from scoutbench.tables.sql.tree import Node
 
@@ -28,9 +28,9 @@ if TYPE_CHECKING:
 Window = tuple[TimeLike, TimeLike]
 Span = tuple[datetime, datetime]
 
-MAX_LEAVES = 500_000
 CHOSEN_DIMENSIONS = 8
 CHOSEN_VALUES = 200
+SAMPLED_ROWS = 2500
 
 _ADDITIVE = {*SUMS, "count", "count_star", "sumif"}
 
@@ -56,8 +56,6 @@ def drivers(
     def leaves(spans: list[Span]) -> pl.DataFrame:
         edges = (np.array([micros(start), micros(end)]) for start, end in spans)
         frames = [compute(reader, question, pair).frame for pair in edges]
-        if max(frame.height for frame in frames) > MAX_LEAVES:
-            raise too_many(question, f"more than {MAX_LEAVES:,} combinations")
         keys = {f"key{place}": name for place, name in enumerate(question.names)}
         numbers = (pl.col(n).cast(pl.Float64).alias(f"__sb_{n}") for n in ("value", "per"))
         return pl.concat(frames, how="vertical_relaxed").select(*keys, *numbers).rename(keys)
@@ -104,7 +102,10 @@ def _choose(
 ) -> tuple[tuple[str, str], ...]:
     """The texts with a few repeated values. What the measure reads would explain it trivially."""
     rows = pl.concat(
-        (sample(reader, table, question.where or "true", *span) for span in spans),
+        (
+            sample(reader, table, question.where or "true", *span, size=SAMPLED_ROWS)
+            for span in spans
+        ),
         how="vertical_relaxed",
     )
     measured = tree.walk(tree.parse(f"select {question.measure}, {question.per or 0}"))

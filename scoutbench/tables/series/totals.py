@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 Floats = NDArray[np.float64]
 
 MAX_POINTS = 5_000_000
+MAX_COMBINATIONS = 500_000
 CACHED_POINTS = 6_000_000
 ROWS_A_QUERY = 10_000_000
 
@@ -102,6 +103,9 @@ def compute(reader: "Reader", question: Question, edges: Ints) -> Totals:
             raise InvalidError(f"The dimension {name!r} holds {kind}. Cast it to VARCHAR.")
         if not name and not (kind.is_numeric() or kind in (pl.Null, pl.Boolean)):
             raise InvalidError(f"A measure must be a number, and this one is {kind}.")
+    keys = frame.select(frame.columns[1 : -len(_NUMBERS)])
+    if keys.height > MAX_COMBINATIONS and keys.width and keys.n_unique() > MAX_COMBINATIONS:
+        raise too_many(question, f"more than {MAX_COMBINATIONS:,} combinations")
     return Totals.of(frame)
 
 

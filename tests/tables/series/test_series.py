@@ -11,7 +11,7 @@ from scoutbench.analysis.charts import MIME_TYPE
 from scoutbench.errors import InvalidError, QueryError, RefusedError
 from scoutbench.tables.catalog import Catalog
 from scoutbench.tables.instants import micros, moment
-from scoutbench.tables.series import grid
+from scoutbench.tables.series import grid, totals
 from scoutbench.tables.series.buckets import Buckets
 from tests.helpers import make_scout, set_clock
 from tests.tables.support import (
@@ -165,6 +165,9 @@ def test_too_many_segments_are_refused_and_top_keeps_the_largest(catalog, monkey
     with pytest.raises(RefusedError, match="events by plan has 3 segments.*top=100"):
         reader(catalog, NOON).series(dimensions="plan")
     assert set(reader(catalog, NOON).series(dimensions="plan", top=2)["plan"]) == {"pro", None}
+    monkeypatch.setattr(totals, "MAX_COMBINATIONS", 2)
+    with pytest.raises(RefusedError, match="more than 2 combinations"):
+        reader(catalog, NOON).series(dimensions="distinct_id", top=2)
 
 
 @pytest.mark.parametrize(

@@ -116,10 +116,12 @@ def pair(loaded, table):
             split_part(event, 'e', 2), md5(event), json_extract(properties, '$.geo.tags'),
             date_diff('day', timestamp, now()), rank() over (order by event),
             dense_rank() over (order by event), lead(properties.n) over (order by timestamp),
-            first_value(event) over (order by timestamp), last_value(event) over (order by timestamp)
+            first_value(event) over (order by timestamp),
+            last_value(event) over (order by timestamp)
             from events where properties.n between 11 and 14 order by timestamp""",
-        """select mode(event), bool_or(properties.ok), bool_and(properties.ok), stddev(properties.n),
-            quantile_disc(properties.n, 0.5), first(event) filter (properties.n = 7)
+        """select mode(event), bool_or(properties.ok), bool_and(properties.ok),
+            stddev(properties.n), quantile_disc(properties.n, 0.5),
+            first(event) filter (properties.n = 7)
             from events where properties.n < 20""",
         """select e.event from (select distinct event from events) e
             semi join (values ('$pageview'), ('other')) v(name) on e.event = v.name""",

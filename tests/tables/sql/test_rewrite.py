@@ -113,8 +113,8 @@ def test_any_nesting_of_windows_and_properties_gives_what_duckdb_gives(ours, pla
 
 def test_properties_have_real_types_and_a_missing_key_is_null(ours):
     query = """select properties.$browser, properties."a b", properties['plan'], properties.amount,
-        properties.ok, properties.geo.city, properties.geo.n[1] + 1, properties.rare, properties.nope,
-        properties.plan.upper(), properties.Plan as other_case
+        properties.ok, properties.geo.city, properties.geo.n[1] + 1, properties.rare,
+        properties.nope, properties.plan.upper(), properties.Plan as other_case
         from events order by timestamp limit 4"""
     frame = ours.sql(query)
     assert frame.row(0) == (None, "x", "free", 0, False, "Oslo", 3, None, None, "FREE", "free")
