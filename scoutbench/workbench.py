@@ -48,6 +48,8 @@ if TYPE_CHECKING:
     from scoutbench.tables.reader import Params
     from scoutbench.tables.schema import Field
     from scoutbench.tables.series.grid import Series
+    from scoutbench.trials.rubrics import Rubrics
+    from scoutbench.trials.service import Trials
 
 
 class _Service:
@@ -93,6 +95,8 @@ class Workbench:
     incidents: "Incidents" = _service("replay.incidents.Incidents")
     explore: "Exploring" = _service("authoring.exploring.Exploring")
     tuning: "Tuning" = _service("authoring.tuning.Tuning")
+    rubrics: "Rubrics" = _service("trials.rubrics.Rubrics")
+    trials: "Trials" = _service("trials.service.Trials")
     scheduler: "Scheduler" = _service("schedule.scheduler.Scheduler")
     workflows: "Workflows" = _service("schedule.workflows.Workflows")
 
