@@ -17,6 +17,7 @@ from scoutbench.services.data import Data
 from scoutbench.services.objects import Metrics
 from scoutbench.services.scouts import Scouts
 from scoutbench.skills import read_skill
+from scoutbench.tables.catalog import Table
 from scoutbench.tables.reader import Reader
 from scoutbench.tables.schema import Field
 from scoutbench.tables.series.question import dimension
@@ -91,7 +92,7 @@ class Exploring:
             bucket="1h" if hourly else "1d",
             measures=list(dict.fromkeys(measures)),
             conditions=[f"event = {literal(name)}" for name in self.events(table)] + conditions,
-            dimensions=[field.name for field in few],
+            dimensions=[_bare(field.name, found) for field in few],
             texts=[f.name for f in sorted(words, key=_wordiness, reverse=True)],
             query=(
                 f"select date_trunc('{'hour' if hourly else 'day'}', {time}) as timestamp,\n"
@@ -203,6 +204,12 @@ def _sampled(
         f"select {value} as text{person} {source} order by hash({time}, {value}) limit {MAX_TEXTS}"
     )
     return rows, reader.query(f"select count(*) {source}").item() / max(len(rows), 1)
+
+
+def _bare(name: str, table: Table) -> str:
+    """A property's key alone, where that names it too. It reads better in a report."""
+    key = name.removeprefix("properties.")
+    return key if key in table.properties and key not in table.columns else name
 
 
 def _wordiness(field: Field) -> float:

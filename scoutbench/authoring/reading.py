@@ -59,11 +59,12 @@ class Reading:
         return f"It flags {hit} of {plural(len(within), 'known incident')}."
 
     def chart(self, segment: Json) -> Json:
-        """One segment's series. A ring on it marks each candidate, wherever that was flagged."""
+        """One segment's series, with a ring for each of its candidates; for the whole, for all."""
         rows = self.watch.rows(segment).filter(between(self.start, self.reader.now))
         marks = [*self.annotations, *((i.start, i.end, i.name) for i in self.incidents)]
         spec = charts.series_chart(rows, zone=self.watch.zone, annotations=marks)
-        peaks = [round(episode.peak_at.timestamp()) for episode in self.candidates]
+        shown = [e for e in self.candidates if not segment or segment in e.segments]
+        peaks = [round(episode.peak_at.timestamp()) for episode in shown]
         rings = rows.filter(pl.col("timestamp").dt.epoch("s").is_in(peaks))
         # Thinning may have dropped a peak, so rings are rows of their own. They travel with the
         # series, since a change in that data alone is drawn without compiling the chart again.
@@ -72,7 +73,13 @@ class Reading:
         return _with_rings(spec)
 
     def candidate_at(self, moment: datetime) -> Episode | None:
-        return next((e for e in self.candidates if e.onset <= moment < e.until), None)
+        """The nearest one, if it is within a slip of the mouse."""
+
+        def distance(episode: Episode) -> timedelta:
+            return max(episode.onset - moment, moment - episode.until, timedelta())
+
+        nearest = min(self.candidates, key=distance, default=None)
+        return nearest if nearest and distance(nearest) <= (self.end - self.start) / 100 else None
 
     def drivers(self, episode: Episode) -> Drivers | None:
         """By the draft's dimensions; without any, by those of the table that suit."""

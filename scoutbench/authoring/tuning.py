@@ -131,7 +131,11 @@ class Tuning:
         elif skill.name != saved.name:
             skill = skill.with_frontmatter({"name": saved.name})
         wanted = Scout(replace(saved, **_tuned(draft.config)), skill)
-        diff = diff_scouts(stored, _tuned(saved), skill, _tuned(wanted.config))
+        before, after = (
+            _tuned(scout.config) | {"parameters": parameters_of(scout)}
+            for scout in (Scout(saved, stored), wanted)
+        )
+        diff = diff_scouts(stored, before, skill, after)
         return Change(draft=wanted, based_on=version.id, diff=diff)
 
     def create(self, draft: Scout, name: str) -> Config:

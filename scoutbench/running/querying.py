@@ -15,6 +15,7 @@ from scoutbench.tables.series.buckets import Buckets
 from scoutbench.tables.series.grid import MAX_SEGMENTS, Series
 from scoutbench.tables.series.question import MAX_DIMENSIONS
 from scoutbench.tables.series.totals import MAX_POINTS
+from scoutbench.tables.sql.spelling import tokens
 
 if TYPE_CHECKING:
     from scoutbench.tables.reader import Reader
@@ -74,7 +75,7 @@ def watch_query(
         .drop_nulls(["timestamp", "value"])
     )
     subject = QuerySubject(
-        query=query.strip().rstrip(";"),
+        query="".join(token for token in tokens(query) if token != ";").strip(),
         table=timed[0],
         measure="The query's value",
         bucket=bucket,
@@ -105,9 +106,9 @@ def _checked(rows: pl.DataFrame, reader: "Reader", bucket: str) -> pl.DataFrame:
         raise InvalidError(
             f"Other columns are dimensions: at most {MAX_DIMENSIONS}, and none named `new`."
         )
-    times = rows["timestamp"].dt.cast_time_unit("us") if kinds["timestamp"] != pl.Date else None
-    times = rows["timestamp"].cast(pl.Datetime("us")) if times is None else times
-    if getattr(times.dtype, "time_zone", None) is None:
+    zone = getattr(kinds["timestamp"], "time_zone", None)
+    times = rows["timestamp"].cast(pl.Datetime("us", zone))
+    if zone is None:
         times = times.dt.replace_time_zone(
             reader.zone.key, ambiguous="earliest", non_existent="null"
         )

@@ -71,7 +71,7 @@ class Backtest(Panel):
         scout = self.bench.backtests.scout(self.scout.value)
         self.form = ParameterForm(scout)
         show(self.budget, scout.skill.notebook is None)
-        self.settings.children = [row(*self.form.controls.values())]
+        self.settings.children = [self.form.grid()]
         self.timeline, self.curve, self.planted = self._regions = [self.region() for _ in range(3)]
         self.timeline.empty("Press Backtest to replay this scout on history. Nothing is filed.")
         self.curve.empty("Press Sweep to see what each value catches, and how much else it files.")

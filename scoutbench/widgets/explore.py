@@ -60,7 +60,7 @@ class Explore(Panel):
             raise NotFoundError(f"{first} has no explore queries.{suggest(first, known)}")
         scout = controls.choice("Scout or pattern", known.keys(), first or default)
         query = controls.choice("Its explore query", []).add_class("sb-grow")
-        editor, result = controls.area("SQL", rows=8, code=True), self.region()
+        editor, result = controls.area("SQL", rows=6, code=True), self.region()
 
         def run() -> None:
             sql, now = editor.value, self._now()
@@ -173,7 +173,7 @@ class Explore(Panel):
         if not offered.texts:
             return column(row(table), html.empty("This table holds no text. Choose another."))
         text, where = controls.choice("Text", offered.texts), _where(offered)
-        window = controls.choice("Window, against the one before", _WINDOWS, usual)
+        window = controls.choice("Window", _WINDOWS, usual)
         result = self.region()
 
         def run() -> None:

@@ -11,7 +11,7 @@ from scoutbench.domain.records import Json, plain, to_json
 from scoutbench.errors import InvalidError
 from scoutbench.render.values import is_number, words
 from scoutbench.replay.plan import Scout
-from scoutbench.widgets.kit import controls
+from scoutbench.widgets.kit import controls, row
 from scoutbench.widgets.kit.layout import Widget
 
 _CHOICES = re.compile(r"(\w+, )*\w+,? or \w+")
@@ -30,6 +30,9 @@ class ParameterForm:
             for name, parameter in scout.skill.parameters.items()
         }
         self._own = set(own or ())
+
+    def grid(self) -> Widget:
+        return row(*self.controls.values()).add_class("sb-grid")
 
     def changes(self) -> Json:
         """The values that differ from the scout's."""

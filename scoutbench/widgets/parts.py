@@ -1,6 +1,8 @@
 """Pieces that several panels show."""
 
+import json
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -19,8 +21,8 @@ from scoutbench.domain.runs import RunResult
 from scoutbench.render import html
 from scoutbench.render.charts import chart_html
 from scoutbench.render.reports import report_body
-from scoutbench.render.tables import records_html
-from scoutbench.widgets.kit import Chart, FileLink, Table, column, controls
+from scoutbench.render.tables import records_html, table_html
+from scoutbench.widgets.kit import Chart, FileLink, Html, Table, column, controls
 from scoutbench.widgets.kit.layout import Widget
 
 _SLOT = Markup("<!--charts-->")
@@ -33,9 +35,27 @@ NO_SCOUTS = "There are no scouts yet. Make one in the Lab notebook, or with `sco
 
 
 def frame_table(frame: pl.DataFrame, zone: ZoneInfo, empty: str = "No rows.") -> Widget:
-    table = Table(frame.head(MAX_ROWS).to_dicts(), frame.columns, zone=zone, empty=empty, raw=True)
+    """A click on a row shows it whole, since long cells are cut."""
+    whole = Html()
+    table = Table(
+        frame.head(MAX_ROWS).to_dicts(),
+        frame.columns,
+        zone=zone,
+        empty=empty,
+        raw=True,
+        on_select=lambda row: whole.set(table_html(_spread(row), zone=zone, limit=None)),
+    )
     cut = f"The first {MAX_ROWS:,} of {len(frame):,} rows."
-    return column(table, html.paragraph(cut, muted=True) if len(frame) > MAX_ROWS else None)
+    return column(table, html.paragraph(cut, muted=True) if len(frame) > MAX_ROWS else None, whole)
+
+
+def _spread(row: Json) -> list[Json]:
+    """A row's fields, with each of its properties as one."""
+    fields = dict(row)
+    with suppress(KeyError, TypeError, ValueError, AttributeError, RecursionError):
+        fields |= {f"properties.{k}": v for k, v in json.loads(row["properties"]).items()}
+        del fields["properties"]
+    return [{"field": name, "value": value} for name, value in fields.items()]
 
 
 def drivers_view(found: Drivers) -> Widget:

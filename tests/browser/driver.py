@@ -78,13 +78,13 @@ def jupyterlab(browser, root, home):
             stderr=log,
         )
     try:
-        yield Lab(browser, root, _started(server, home))
+        yield Lab(browser, root, started(server, home))
     finally:
         server.terminate()
         server.wait()
 
 
-def _started(server, home):
+def started(server, home):
     deadline = time.monotonic() + PATIENCE_MS / 1000
     while server.poll() is None and time.monotonic() < deadline:
         if any(home.glob(f"runtime/jpserver-{server.pid}-open.html")):

@@ -46,12 +46,14 @@ class ScoutPage:
         self.name = config.name
         self.warnings, self.result = Html(), panel.region()
         self.runs = Table(
-            self._bench.runs.list(scout=self.name),
-            ("now", "status", "triggered_by", "summary"),
+            self._runs(),
+            ("time", "status", "triggered_by", "summary"),
             zone=panel.zone,
             size=6,
             empty="It has not run yet. Press Run now, or start `scoutbench serve`.",
-            on_select=panel.guarded(lambda run: self.result.set(parts.run_view(run)), self.result),
+            on_select=panel.guarded(
+                lambda row: self.result.set(parts.run_view(row["run"])), self.result
+            ),
         )
         self._switch = panel.button(
             "Pause" if config.enabled else "Resume", self._toggle, self.result
@@ -82,12 +84,16 @@ class ScoutPage:
     def run(self, *, dry_run: bool = False) -> None:
         def ran(run: RunResult) -> None:
             self.result.set(parts.run_view(run))
-            self.runs.set(self._bench.runs.list(scout=self.name))
+            self.runs.set(self._runs())
             self._changed()
 
         self.result.start(
             "Running", lambda _: self._bench.scouts.run(self.name, dry_run=dry_run), ran, final=True
         )
+
+    def _runs(self) -> list[Json]:
+        runs = self._bench.runs.list(scout=self.name)
+        return [vars(run) | {"time": run.now, "run": run} for run in runs]
 
     def _toggle(self) -> None:
         resume = self._switch.description == "Resume"
@@ -132,7 +138,7 @@ class ScoutPage:
         region.set(
             row(*fields.values()),
             row(*flags.values()),
-            row(*form.controls.values()),
+            form.grid(),
             rest,
             self._panel.button("Save config", save, region, primary=True),
         )

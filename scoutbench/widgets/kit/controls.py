@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import ipywidgets as w
-import traitlets
 
 from scoutbench.widgets.kit.layout import Widget
 
@@ -42,15 +41,34 @@ def several(label: str, options: Iterable[str], value: Iterable[str] = ()) -> Wi
 
 
 class _Several(w.VBox, w.ValueWidget):
-    """ipywidgets' input for tags shows no label of its own."""
+    """A list to add from, and a chip for each choice that removes it again."""
 
     def __init__(self, label: str, options: Iterable[str], chosen: list[str]) -> None:
-        allowed = list(dict.fromkeys([*options, *chosen]))
-        tags = w.TagsInput(
-            value=chosen, allowed_tags=allowed, allow_duplicates=False, placeholder="add one"
-        )
-        super().__init__([w.Label(label), tags])
-        traitlets.link((tags, "value"), (self, "value"))
+        self._options = list(dict.fromkeys([*options, *chosen]))
+        self._adder = w.Dropdown(tooltip=label)
+        self._chips = w.HBox().add_class("sb-chips")
+        super().__init__([w.Label(label), self._chips])
+        self._adder.observe(self._add, "value")
+        self.observe(self._draw, "value")
+        self.value = chosen
+
+    def _add(self, change: Any) -> None:
+        if change.new:
+            self.value = [*self.value, change.new]
+
+    def _draw(self, _change: Any) -> None:
+        def chip(name: str) -> Widget:
+            button = w.Button(description=f"{name} ×", tooltip="Remove")
+            button.on_click(lambda _: setattr(self, "value", [n for n in self.value if n != name]))
+            return button
+
+        self._chips.children = [*map(chip, self.value), self._adder]
+        self._adder.index = None
+        self._adder.options = [
+            ("add…", ""),
+            *((n, n) for n in self._options if n not in self.value),
+        ]
+        self._adder.index = 0
 
 
 def number(label: str, value: float) -> Widget:

@@ -43,6 +43,8 @@ class Table(anywidget.AnyWidget):
         self._raw, self._emphasis, self._on_select = raw, emphasis, on_select
         self._sorted: tuple[int, bool] | None = None
         self._first = 0
+        if raw:
+            self.add_class("sb-raw")
         self.on_msg(self._receive)
         self.set(rows)
 

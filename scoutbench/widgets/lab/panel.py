@@ -198,9 +198,11 @@ class Lab(Panel):
 
     def _proved(self, backtest: Backtest) -> None:
         count, days = plural(len(backtest.reports), "report"), last_days(*backtest.examined)
-        lines = [backtest.scope, backtest.headline, *backtest.caveats]
+        lines = [backtest.headline] * bool(backtest.catches) + [backtest.scope, *backtest.caveats]
         title = f"Backtested: this would have filed {count} in {days}."
         sound = not (backtest.stopped or backtest.failures)
+        if sound:  # it takes the estimate's place
+            self.results.headline.set()
         self.proof.set(
             html.notice(
                 "\n".join(lines),

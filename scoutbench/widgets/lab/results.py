@@ -6,6 +6,7 @@ from typing import Any
 
 from scoutbench.analysis import Episode, segment_name
 from scoutbench.analysis.charts import from_wall_millis
+from scoutbench.analysis.results import number
 from scoutbench.authoring.reading import Reading, lead
 from scoutbench.domain.clock import format_time
 from scoutbench.domain.records import Json
@@ -25,7 +26,7 @@ from scoutbench.widgets.kit import (
 )
 
 _COLUMNS = ("began", "lasted", "segment", "observed", "expected", "score")
-_HINT = "Click a flag for its drivers and rows. Drag across the chart to mark an incident."
+_HINT = "Each ring is one report: click it for drivers and rows. Drag to mark an incident."
 
 
 class Results:
@@ -119,13 +120,13 @@ class Results:
 
 
 def _row(episode: Episode) -> Json:
-    more = f" and {len(episode.segments) - 1} more" if len(episode.segments) > 1 else ""
+    more = f" (+{len(episode.segments) - 1})" if len(episode.segments) > 1 else ""
     return {
         "episode": episode,
         "began": episode.onset,
         "lasted": episode.until - episode.onset,
         "segment": (segment_name(lead(episode)) or "the whole") + more,
         "observed": episode.observed,
-        "expected": round(episode.expected, 1) if episode.expected > 10 else episode.expected,
+        "expected": float(number(episode.expected).replace(",", "")),
         "score": round(episode.magnitude, 1),
     }
