@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from scoutbench.analysis.anomalies import trailing
 from scoutbench.analysis.anomalies.blocks import DAY, HOUR, MINUTE, Block
@@ -26,30 +25,35 @@ class Baseline:
     doubt: Floats
     """How far off a second forecast lies, where one earlier day or week cannot tell which holds."""
     allowance: Floats
-    """Extra room on a first day and a first weekend, of which nothing is known yet."""
+    """Extra room: on a first day or weekend, a day of 23 or 25 hours, and after a steep decline."""
 
 
 def baseline(block: Block) -> Baseline:
     values, chunks = block.values, block.chunks
-    lags = np.array([*range(1, DAYS + 1), *range(7, 7 * WEEKS + 1, 7)])
-    earlier = _same_time(block.clock, lags)
-    days, weeks = earlier[..., :DAYS], earlier[..., DAYS:]
+    days = _same_time(block.clock, range(1, DAYS + 1))
+    weeks = _same_time(block.clock, range(7, 7 * WEEKS + 1, 7))
     past = _smoothed(values, block.clock)
 
-    level = chunks.spread(trailing.quantiles(values, chunks.starts, [0.5], LEVEL_POINTS)[0])
+    level = chunks.spread(chunks.quantiles(values, (0.5,), LEVEL_POINTS)[0])
     daily, usual, day_doubt = _refine(values, level, _at(past, days), days)
 
-    moved = _follow_trend(_at(past, weeks), daily, days[..., 0], weeks)
+    then = _at(past, weeks)
+    moved = _follow_trend(then, daily, days[:, 0], weeks)
     _, expected, week_doubt = _refine(values, usual, moved, weeks)
 
     expected = np.clip(expected, *block.bounds)
     if block.weights is not None:
         expected = np.where(block.is_rate, _pool_rare(values, block.weights, expected), expected)
+    whole_day = block.clock - trailing.shifted(block.clock) >= DAY
+    odd_hour = (block.clocks_change & whole_day) / 24
+    allowance = (_unseen(block.clock) + odd_hour) * abs(expected)
+    # A long outage looks like a steep decline, and the return from it is no spike.
+    allowance[0] += np.fmax.reduce(then - abs(then) / 5 - moved, axis=1, initial=0)
     return Baseline(
         expected=expected,
         level=level,
         doubt=np.maximum(day_doubt, week_doubt),
-        allowance=_unseen(block.clock) * abs(expected),
+        allowance=allowance,
     )
 
 
@@ -58,26 +62,33 @@ def _smoothed(values: Floats, clock: Ints) -> Floats:
 
     It is centred, but reaches minutes ahead and is read a day later at the earliest.
     """
-    edges = ((0, 0), (2, 2))
-    padded = np.pad(clock, edges, "edge")
-    dense = abs(padded[:, 4:] - padded[:, :-4]) < 5 * MINUTE
+    dense = abs(clock[:, 4:] - clock[:, :-4]) < 5 * MINUTE
     if not dense.any():
         return values
-    fives = sliding_window_view(np.pad(values, edges, "edge"), 5, axis=1)
-    return np.where(dense, np.sort(fives)[..., 2], values)
+    a, b, middle, c, d = (values[:, shift : values.shape[1] - 4 + shift] for shift in range(5))
+    lower = np.maximum(np.minimum(a, b), np.minimum(c, d))
+    upper = np.minimum(np.maximum(a, b), np.maximum(c, d))
+    medians = np.clip(middle, np.minimum(lower, upper), np.maximum(lower, upper))
+    smooth = values.copy()
+    np.copyto(smooth[:, 2:-2], medians, where=dense)
+    return smooth
 
 
-def _same_time(clock: Ints, lags: Ints) -> Ints:
-    """The position of the point `lags` days before each, or -1. Lags are on the last axis."""
+def _same_time(clock: Ints, days: range) -> Ints:
+    """The position of the point so many days before each, or -1, by segment, lag and point."""
     clock = np.maximum.accumulate(clock, axis=-1)  # The hour that repeats when clocks go back.
-    found = np.empty((*clock.shape, len(lags)), np.int64)
+    length = (clock[:, -1] - clock[:, 0]).max() + HOUR
+    lags = DAY * np.array([day for day in days if day * DAY <= length] or days[:1])[:, None]
+    found = np.empty((len(clock), len(lags), clock.shape[1]), np.int64)
     for times, out in zip(clock, found, strict=True):
-        # Readings seldom fall on the same instant each day, so the nearest within half a step does.
         gaps = np.diff(times, prepend=times[0])
+        if (step := gaps[-1]) and DAY % step == 0 and (gaps[1:] == step).all():
+            np.maximum(np.arange(len(times)) - lags // step, -1, out=out)
+            continue
+        # Readings seldom fall on the same instant each day, so the nearest within half a step does.
         slack = np.minimum(np.minimum(gaps, trailing.shifted(gaps)), HOUR) // 2
-        wanted = times - lags[:, None] * DAY
-        nearest = np.searchsorted(times, wanted - slack)
-        out[:] = np.where(times[nearest] <= wanted + slack, nearest, -1).T
+        nearest = times.searchsorted(times - slack - lags)
+        out[:] = np.where(times.take(nearest) <= times + slack - lags, nearest, -1)
     return found
 
 
@@ -86,29 +97,31 @@ def _at(values: Floats, positions: Ints) -> Floats:
     padded = np.concatenate([values, np.full((len(values), 1), np.nan)], axis=1)
     if len(positions) == 1:
         return padded.take(positions[0], axis=1)
-    return padded[np.arange(len(values))[:, None, None], positions]
+    return np.stack([padded[row].take(at) for row, at in enumerate(positions)])
 
 
 def _follow_trend(then: Floats, daily: Floats, yesterday: Ints, weeks: Ints) -> Floats:
     """Past weeks' values, moved by how the daily forecast's mean over a day has changed since."""
     points = np.arange(daily.shape[1])
-    running = np.cumsum(daily, axis=1)
+    running = daily.cumsum(axis=1)
     start = np.maximum.accumulate(yesterday, axis=1)
-    level = (running - np.nan_to_num(_at(running, start[..., None])[..., 0])) / (points - start)
+    level = (running - np.where(start < 0, 0, _at(running, start))) / (points - start)
     # In the first week the daily forecast still swings with the weekday, so its end stands in.
-    settled = (weeks >= 0).any(axis=-1).argmax(axis=1)[:, None, None]
-    level_then = _at(level, np.where(weeks < 0, -1, np.maximum(weeks, settled)))
+    settled = (weeks >= 0).any(axis=1).argmax(axis=1)[:, None, None]
+    level_then = _at(level, np.maximum(weeks, settled))
     # In proportion to the value, so that a closed day stays at zero.
     size = np.maximum(abs(level_then), abs(then) / 2)
     share = abs(then) / np.where(size > 0, size, 1)
-    return then + (level[..., None] - level_then) * share
+    moved: Floats = then + (level[:, None] - level_then) * share
+    return moved
 
 
 def _refine(
     values: Floats, coarse: Floats, past: Floats, positions: Ints
 ) -> tuple[Floats, Floats, Floats]:
     """The seasonal forecast from `past`, the better of it and `coarse`, and the doubt left."""
-    seen = (positions >= 0).sum(axis=-1)
+    seen = (positions >= 0).sum(axis=1, dtype=np.int8)
+    past = past.swapaxes(1, 2).copy()
     past.sort(axis=-1)
     starts = np.arange(0, past.size, past.shape[-1]).reshape(values.shape)
     last = np.maximum(seen - 1, 0)
@@ -128,12 +141,11 @@ def _refine(
 def _unseen(clock: Ints) -> Floats:
     """Room above and below, as a share of the expected value, on days of a kind not yet seen."""
     age = clock - clock[:, :1]
-    weekend = (clock // DAY + 3) % 7 >= 5
+    weekend = (clock + 3 * DAY) % (7 * DAY) >= 5 * DAY  # Day zero was a Thursday.
     first_day = (age < DAY) & (np.arange(clock.shape[1]) < 48)
     first_week = age < 7 * DAY
     above = np.where(first_day, 2.0, first_week & ~weekend & weekend[:, :1])
-    below = np.where(first_day, 0.7, 0.7 * (first_week & weekend))
-    return np.array([above, below])
+    return np.array([above, 0.7 * (first_day | first_week & weekend)])
 
 
 def _pool_rare(values: Floats, weights: Floats, expected: Floats) -> Floats:

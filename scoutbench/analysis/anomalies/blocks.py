@@ -27,12 +27,20 @@ class Block:
     """Wall-clock microseconds. One row only, where all segments share their times."""
     values: Floats
     weights: Floats | None
+    clocks_change: Bools
+    """Whether a point is the midnight that starts a day of 23 or 25 hours."""
     segments_begun: Ints
     """How many of the frame's segments began before each point."""
 
     @cached_property
     def chunks(self) -> Chunks:
         return Chunks(self.values.shape[1])
+
+    @cached_property
+    def is_fast(self) -> Bools:
+        """For each chunk, whether it began with points less than half an hour apart."""
+        starts = self.chunks.starts
+        return self.clock[:, starts] - self.clock[:, np.maximum(starts - 1, 0)] < HOUR // 2
 
     @cached_property
     def is_count(self) -> Bools:
@@ -62,9 +70,26 @@ def instants(column: pl.Series) -> pl.Series:
     return column
 
 
-def wall_clock(times: pl.Series) -> pl.Series:
+def microseconds(times: pl.Series) -> Ints:
+    """Since 1970 in UTC. What a NULL gives means nothing."""
+    return times.to_numpy().astype("datetime64[us]", copy=False).view(np.int64)
+
+
+def wall_clock(times: pl.Series) -> Ints:
     """Microseconds as a clock in the column's zone shows them, so that every day has 24 hours."""
-    return times.dt.replace_time_zone(None).dt.epoch("us")
+    return microseconds(times.dt.replace_time_zone(None) if _is_local(times) else times)
+
+
+def _is_local(times: pl.Series) -> bool:
+    return getattr(times.dtype, "time_zone", None) not in (None, "UTC")
+
+
+def _clocks_change(times: pl.Series, clock: Ints) -> Bools:
+    found = np.zeros(len(times), bool)
+    if _is_local(times):
+        midnights = np.flatnonzero(clock % DAY == 0)
+        found[midnights] = wall_clock(times.gather(midnights).dt.offset_by("24h")) % DAY != 0
+    return found
 
 
 def blocks(
@@ -74,16 +99,17 @@ def blocks(
     times = instants(frame[time])
     values = frame[value].cast(pl.Float64).to_numpy()
     weights = frame[weight].cast(pl.Float64).to_numpy() if weight else None
-    usable = np.isfinite(values) & times.is_not_null().to_numpy()
+    usable = np.isfinite(values) & ~np.isnat(times.to_numpy())
     if weights is not None:
         usable &= np.isfinite(weights) & (weights > 0)
     rows = np.flatnonzero(usable)
     if not len(rows):
         return
-    segments = _segment_numbers(frame, by)
-    order = times.to_physical().fill_null(0).to_numpy()
+    segments = segment_numbers(frame, by)
+    order = microseconds(times)
     rows = rows[np.lexsort((order[rows], segments[rows]))]
-    clock = wall_clock(times).fill_null(0).to_numpy()
+    clock = wall_clock(times)
+    clocks_change = _clocks_change(times, clock)
     starts = np.flatnonzero(np.diff(segments[rows], prepend=-1))
     lengths = np.diff(starts, append=len(rows))
     beginnings = np.sort(order[rows[starts]])
@@ -91,17 +117,19 @@ def blocks(
     for members in _similar(lengths):
         steps, last = np.arange(lengths[members[0]]), lengths[members, None] - 1
         cells = rows[starts[members, None] + np.minimum(steps, last)]
-        clocks = clock[cells]
+        timed = cells[:1] if (order[cells] == order[cells[0]]).all() else cells
         yield Block(
             rows=np.where(steps <= last, cells, -1),
-            clock=clocks[:1] if (clocks == clocks[0]).all() else clocks,
+            clock=clock[timed],
             values=values[cells],
             weights=None if weights is None else weights[cells],
-            segments_begun=np.searchsorted(beginnings, order[cells]),
+            clocks_change=clocks_change[timed],
+            segments_begun=beginnings.searchsorted(order[timed]),
         )
 
 
-def _segment_numbers(frame: pl.DataFrame, by: list[str]) -> Ints:
+def segment_numbers(frame: pl.DataFrame, by: list[str]) -> Ints:
+    """A number for each row's segment. NULL is a value like any other."""
     if not by:
         return np.zeros(frame.height, np.int64)
     first_row = pl.int_range(pl.len())

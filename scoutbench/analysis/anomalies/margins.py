@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from scoutbench.analysis.anomalies import trailing
-from scoutbench.analysis.anomalies.blocks import DAY, HOUR, Block
+from scoutbench.analysis.anomalies.blocks import DAY, Block
 from scoutbench.analysis.anomalies.trailing import Floats
 
 HISTORY = 2000
@@ -15,7 +15,7 @@ HISTORY_CHUNKS = 42
 STANDING = 2.5
 SIGMAS = 5.0
 """How many standard deviations of chance a count may move."""
-FLAT = 0.03
+FLAT = 0.05
 """The share by which any value may move."""
 
 
@@ -34,16 +34,14 @@ class Strays:
     @classmethod
     def of(cls, measure: Floats, block: Block) -> Self:
         chunks = block.chunks
-        upper, lower = trailing.quantiles(measure, chunks.starts, [0.8, 0.2], HISTORY)
-        peaks = np.maximum(chunks.extremes(measure), 0)
-        each = np.arange(len(chunks.starts))
+        upper, lower = chunks.quantiles(measure, (0.8, 0.2), HISTORY)
+        peaks = chunks.extremes(measure)
         last, second, third = (trailing.shifted(peaks, by) for by in (1, 2, 3))
         # Two chunks of hours can be two bad nights, so those take a third.
-        steps = block.clock[:, chunks.starts] - block.clock[:, chunks.starts - (each > 0)]
         return cls(
             body=np.maximum([upper, -lower], (upper - lower) / 2),
-            tail=trailing.quantiles(peaks, each, [0.75], HISTORY_CHUNKS)[0],
-            standing=np.minimum(np.minimum(last, second), np.where(steps < HOUR / 2, last, third)),
+            tail=trailing.quantile(peaks, 0.75, HISTORY_CHUNKS),
+            standing=np.minimum(np.minimum(last, second), np.where(block.is_fast, last, third)),
             record=trailing.highest(peaks),
         )
 
@@ -80,11 +78,14 @@ class Scale:
         """For each chunk, a factor for having seen only a few points, or only a few days."""
         starts, clock = self.block.chunks.starts, self.block.clock
         days = (clock[:, starts] - clock[:, :1]) / DAY
-        return np.maximum(1 - days / 5, 0) + 1 + 4 / np.maximum(starts, 1)
+        factor: Floats = 1 + 4 / np.maximum(starts, 1) + np.maximum(1 - days / 5, 0)
+        return factor
 
     def margin(self, strays: Strays, *, bodies: float, tails: float) -> Floats:
         """The margin that a measure's past calls for, at each point."""
         learned = np.maximum(bodies * strays.body, tails * strays.tail) * self.youth
+        # What is small beside the worst seen needs more evidence, up to a limit.
+        learned = np.clip(strays.record / 5, learned, 2 * learned)
         return self.block.chunks.spread(np.maximum(learned, STANDING * strays.standing))
 
     def least(self, span: int) -> Floats:
@@ -100,7 +101,8 @@ class Scale:
         if block.weights is not None:
             mirrored = block.is_rate & (self.expected > 0.5)
             counts = np.where(mirrored, counts[::-1], counts) / block.weights
-        return np.maximum(block.is_count * counts, flat)
+        margin: Floats = np.maximum(block.is_count * counts, flat)
+        return margin
 
     @cached_property
     def _chance(self) -> Floats:
