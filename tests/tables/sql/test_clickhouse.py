@@ -233,7 +233,11 @@ def test_bad_settings_say_what_is_wrong(table):
 
 
 @pytest.mark.parametrize(
-    ("source", "parameters"), [("anomaly", {"dimensions": ["properties.$browser"], "bucket": "1h"})]
+    ("source", "parameters"),
+    [
+        ("anomaly", {"dimensions": ["properties.$browser"], "bucket": "1h"}),
+        ("signals-scout-error-tracking", {}),
+    ],
 )
 def test_a_shipped_scout_files_the_same_reports(loaded, table, tmp_path, source, parameters):
     root = new_bench(tmp_path, ZONE).workspace.root
