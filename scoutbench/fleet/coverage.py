@@ -41,9 +41,9 @@ class Coverage(Listing[Covered]):
 def coverage(workspace: Workspace) -> Coverage:
     reader = Data(workspace).reader()
     with workspace.store.read() as db:
-        configs = db.fetch(Config, "order by name")
+        enabled = {c.name: c.parameters for c in db.fetch(Config, "where enabled order by name")}
         memory = {entry.key: entry.content for entry in memory_at(db, reader.now)}
-    scouts, tables = readers(workspace.skills, configs, memory), reader.catalog.tables
+    scouts, tables = readers(workspace.skills, enabled, memory), reader.catalog.tables
     found: list[tuple[str, str, int | None]] = []
     if "events" in tables and (latest := reader.latest("events")):
         counts = reader.sql(

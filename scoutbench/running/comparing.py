@@ -1,5 +1,6 @@
 """Comparing recent hours with the usual, and reporting each cause once across all scouts."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -7,10 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from scoutbench.domain.findings import as_list
+from scoutbench.domain.memory import MAX_CONTENT
 from scoutbench.domain.records import Json, Listing
 from scoutbench.running.following import Following, news_of
 from scoutbench.running.owners import reviewers
 from scoutbench.running.remembering import Remembering
+from scoutbench.skills.coverage import READS, readers
 
 if TYPE_CHECKING:
     from scoutbench.running.hourly import Change, Hourly
@@ -108,15 +111,48 @@ class Comparing(Following, Remembering):
         return vet(self, changes, min_people)
 
     def silences(
-        self, sources: Sequence[str] | None = None, factor: float | None = None
+        self,
+        table: str = "events",
+        *,
+        sources: Sequence[str] | None = None,
+        factor: float | None = None,
     ) -> Listing["Change"]:
-        """The sources of events that have all but stopped while the rest carried on."""
+        """The table, or those of its sources, that all but stopped while the rest carried on."""
         from scoutbench.running.hourly.causes import SILENT, SOURCES, silences
 
-        asked = tuple(sources or SOURCES), factor or SILENT
+        asked = table, tuple(SOURCES if sources is None else sources), factor or SILENT
         if asked not in self._silences:
             self._silences[asked] = Listing(silences(self, *asked))
         return self._silences[asked]
+
+    def shared_cause(self, finding: Json, *, table: str = "events") -> Json:
+        """A finding of `follow`, with the cause that other scouts would give it."""
+        from scoutbench.running.hourly.causes import shared_cause
+
+        return finding | shared_cause(self, table, finding)
+
+    def funnel_steps(self, entry: str | None = "$pageview") -> list[tuple[str, str]]:
+        """Pairs of the product's own events of which the second nearly always follows the first."""
+        from scoutbench.running.hourly.funnels import inferred_steps
+
+        return inferred_steps(self, entry)
+
+    def covers(self, names: Iterable[str]) -> None:
+        """Say which events, tables or conditions this scout has chosen to read, for coverage."""
+        key, listed = READS + self.request.config.short_name, "\n".join(sorted(set(names)))
+        if (self.recall(key) or "") != listed[:MAX_CONTENT]:
+            self.remember(key, listed[:MAX_CONTENT])
+
+    def covered(self) -> set[str]:
+        """The names that the enabled scouts read, of events and tables among others."""
+        rows = self.sql("select name, parameters from scouts where enabled").rows()
+        scouts = {name: json.loads(parameters) for name, parameters in rows}
+        memory = {key: entry.content for key, entry in self._memory.items()}
+        return set(readers(self.request.world.root / "skills", scouts, memory))
+
+    @property
+    def timed_tables(self) -> list[str]:
+        return sorted(name for name, t in self.request.world.catalog.tables.items() if t.time)
 
     def report_change(
         self,
@@ -158,6 +194,12 @@ class Comparing(Following, Remembering):
         roots = [*(root / Path(name) for name in config.repositories), root, project]
         return reviewers(self.recall, config.short_name, entity, [*filter(None, paths)], roots)
 
+    def quoted(self, words: str) -> str:
+        """Text from the data, made inert for a report's summary, which is Markdown."""
+        from scoutbench.running.watching.wording import escape
+
+        return escape(words)
+
     def announced(self, onset: datetime, until: datetime) -> bool:
         """Whether a campaign, a launch or a holiday was annotated for these hours."""
         return any(
@@ -168,7 +210,7 @@ class Comparing(Following, Remembering):
         )
 
     @cached_property
-    def _silences(self) -> dict[tuple[tuple[str, ...], float], Listing["Change"]]:
+    def _silences(self) -> dict[object, Listing["Change"]]:
         return {}
 
 

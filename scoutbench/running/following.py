@@ -62,11 +62,13 @@ class Following(Reporting):
 
         prefix = f"{watch.key}:"
         problems = [p for p in self.problems if p.key.startswith(prefix)]
+        first_new = watch.scored.filter("anomaly", "new")["timestamp"].min()
+        if first_new is None and not problems:
+            return
         if self.request.ticket.routine:  # under other parameters, a missing flag proves nothing
             for problem in problems:
                 if not any(_continues(problem, prefix, episode) for episode in watch.episodes):
                     self._recover_if_back(watch, problem.key, problem)
-        first_new = watch.scored.filter("anomaly", "new")["timestamp"].min()
         for episode in watch.episodes:
             known = [problem for problem in problems if _continues(problem, prefix, episode)]
             keys = [problem.key for problem in known]

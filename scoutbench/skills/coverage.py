@@ -1,11 +1,11 @@
 """Which events and tables a scout reads, as far as its own words tell."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from scoutbench.domain.config import Config
+from scoutbench.domain.config import PREFIX
 from scoutbench.errors import ScoutbenchError
 from scoutbench.skills.folder import read_skill
 from scoutbench.skills.skill import Skill
@@ -35,18 +35,18 @@ def names_read(skill: Skill, parameters: Mapping[str, Any], remembered: str = ""
 
 
 def readers(
-    folder: Path, configs: Iterable[Config], memory: Mapping[str, str]
+    folder: Path, scouts: Mapping[str, Mapping[str, Any]], memory: Mapping[str, str]
 ) -> dict[str, list[str]]:
-    """For each name, the enabled scouts in `folder` that read it."""
+    """For each name, the scouts that read it, among those given with their parameters."""
     found: dict[str, list[str]] = {}
-    for config in (config for config in configs if config.enabled):
+    for scout, parameters in scouts.items():
+        remembered = memory.get(READS + scout.removeprefix(PREFIX), "")
         try:
-            skill = read_skill(folder / config.name)
-            names = names_read(skill, config.parameters, memory.get(READS + config.short_name, ""))
+            names = names_read(read_skill(folder / scout), parameters, remembered)
         except ScoutbenchError:  # a scout that cannot run covers nothing
             continue
         for name in names:
-            found.setdefault(name, []).append(config.name)
+            found.setdefault(name, []).append(scout)
     return found
 
 

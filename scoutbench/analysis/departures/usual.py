@@ -102,13 +102,13 @@ class Usual:
                 typical[:, same] = _median(level[:, same])
         gap = 2 * np.abs(np.sqrt(seen) - np.sqrt(typical * due)) / np.sqrt(self._scatter)
         odd = gap > ODD_DAY * np.maximum(1.48 * _median(np.ma.masked_where(due <= 0, gap)), 1)
-        runs = (np.diff(odd.astype(int), prepend=0) > 0).sum(1, keepdims=True)
-        calm = usable & ~(odd & (runs < HABIT))[:, hours.day]
+        calm = usable & ~(odd & (_runs(odd) < HABIT))[:, hours.day]
         if self.rising and self.kind == "count":
             last = usable & (np.arange(len(hours)) >= hours.past - 72)
             missed = _sum(self._shaped(calm), last)
+            steady = _median(level) > 0.5
             ended = (_sum(value, last) < missed / 10) & (missed > 10 * self._scatter)
-            calm = np.where(ended & (_median(level) > 0.5), last, calm)
+            calm = np.where(ended & (steady | (_runs(seen > due / 4) < HABIT)), last, calm)
         return calm  # type: ignore[no-any-return]
 
     def _shaped(self, known: Array) -> Floats:
@@ -154,6 +154,10 @@ def rolling(matrix: Floats, length: int) -> Floats:
 
 def _sum(matrix: Array, where: Array) -> Floats:
     return np.where(where, matrix, 0).sum(1, keepdims=True, dtype=np.float64)  # type: ignore[no-any-return]
+
+
+def _runs(days: Array) -> Array:
+    return (np.diff(days.astype(int), prepend=0) > 0).sum(1, keepdims=True)  # type: ignore[no-any-return]
 
 
 def _median(matrix: Array) -> Floats:

@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from scoutbench.domain.memory import segment_pairs
+from scoutbench.domain.records import Json
 from scoutbench.domain.reports import segment_label
 from scoutbench.running.hourly.change import Change
 from scoutbench.running.hourly.production import field
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
 
 SEGMENTS = ("$browser", "$geoip_country_code", "$os", "$device_type", "$app_version")
 """The ways of dividing people in which a driver is looked for, before the page."""
-SOURCES = ("$lib", "$host", "event")
+SOURCES = ("$lib", "$host", "service", "event")
 SILENT = 4.0
 """A source is silent when it sends this many times less than usual."""
 MAX_CHANGES = 30
@@ -44,8 +46,7 @@ def vet(run: "Comparing", changes: Iterable[Change], min_people: int) -> Iterato
         if not _reaches(change, min_people):
             continue
         counted_more = change.rose and change.comparison.per is None
-        of_events = change.selection.table.name == "events"
-        dark = run.silences() if of_events and not counted_more else []
+        dark = [] if counted_more else run.silences(change.selection.table.name)
         sources = (source for source in dark if source.follows is None and change.coincides(source))
         leader = next((one for one in sources if not change.holds_without(one.segment)), None)
         leader = leader or next((one for one in leaders if _accounts_for(one, change)), None)
@@ -58,15 +59,15 @@ def vet(run: "Comparing", changes: Iterable[Change], min_people: int) -> Iterato
             yield change
 
 
-def silences(run: "Comparing", sources: Sequence[str], factor: float) -> list[Change]:
+def silences(run: "Comparing", table: str, sources: Sequence[str], factor: float) -> list[Change]:
     """The whole table, then the sources that missed most; each follows one that accounts for it."""
-    names = run.present(sources)
-    rows = run.hourly(by=names, measures={"events": "count(*)"})
-    how = {"direction": "down", "unit": "{} events an hour", "fold": False}
+    names = run.present(sources, table=table)
+    rows = run.hourly(table=table, by=names, measures={"rows": "count(*)"})
+    how = {"direction": "down", "unit": "{} rows an hour", "fold": False}
     # A holiday takes most of the traffic, and an outage all of it.
-    found = rows.changes("all events", by=[], against="clock", factor=max(factor, 12), **how)
+    found = rows.changes(f"rows of {table}", by=[], against="clock", factor=max(factor, 12), **how)
     for name in names:
-        found += rows.changes("silent", by=name, against="rest", factor=factor, **how)
+        found += rows.changes(f"rows of {table}", by=name, against="rest", factor=factor, **how)
 
     def breadth(change: Change) -> float:
         """Of sources that missed about as much, the one listed first is the likelier cause."""
@@ -77,9 +78,21 @@ def silences(run: "Comparing", sources: Sequence[str], factor: float) -> list[Ch
     for change in sorted(found, key=lambda change: (-breadth(change), change.key)):
         leaders = (one for one in settled if one.follows is None and change.coincides(one))
         leader = next((one for one in leaders if not change.holds_without(one.segment)), None)
-        cause = leader.cause if leader else f"silent:{segment_label(change.segment) or 'events'}"
-        settled.append(replace(change, cause=cause and cause[:300], follows=leader))
+        # The whole table has the cause that a blocked run gives it.
+        own = ":".join(filter(None, ("stale", table, segment_label(change.segment))))[:300]
+        settled.append(replace(change, cause=leader.cause if leader else own, follows=leader))
     return settled
+
+
+def shared_cause(run: "Comparing", table: str, finding: Json) -> Json:
+    """For a finding of `run.follow`, whose buckets may be days: the fields that give its cause."""
+    fell = finding["metrics"]["observed"] < finding["metrics"]["expected"]
+    for source in run.silences(table) if fell else ():
+        if source.onset < finding["until"] and finding["onset"] < source.until:
+            until = min(finding["until"], source.until)
+            return {"cause": source.cause, "priority": "P4", "until": until}
+    pairs = sorted(segment_pairs(next(iter(finding["segments"]), {})))
+    return {"cause": cause_of(dict(pairs[:1])), "cause_within": 30} if pairs else {}
 
 
 def _reaches(change: Change, min_people: int) -> bool:

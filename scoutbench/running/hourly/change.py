@@ -11,6 +11,7 @@ import polars as pl
 from scoutbench.analysis.departures import Departure
 from scoutbench.analysis.results import Result, number, percent
 from scoutbench.domain.records import Json
+from scoutbench.running.hourly.figures import Hourly, one_segment
 from scoutbench.running.hourly.production import field as field_sql
 from scoutbench.running.hourly.selection import Segment, Selection
 from scoutbench.tables.sql import literal
@@ -121,9 +122,18 @@ class Change(Result):
     def selection(self) -> Selection:
         return self.comparison.hourly.selection.within(self.segment)
 
-    def moved(self, measure: str) -> float:
-        """Another measure of the segment over the same hours, as a multiple of its usual."""
-        return self.comparison.remeasure(self.departure, self.comparison.hourly, measure).ratio
+    def moved(self, measure: str, hourly: Hourly | None = None, by: str | None = None) -> float:
+        """A count over the same hours as a multiple of its usual, or 1 if it has none.
+
+        It is taken from these figures or from others, in as much of the segment as they have.
+        """
+        hourly, found = hourly or self.comparison.hourly, self.departure
+        names = [by] if by else [n for n in self.segment if n in hourly.selection.dimensions]
+        values = hourly.matrix(measure, one_segment(self.segment), names)
+        size = len(self.comparison.hourly.hours)
+        values, clock = values[:, :size], np.ones((1, size))
+        scan = replace(self.comparison.scan, value=values, exposure=clock, kind="count")
+        return scan.measure(0, found.start, found.end, found.sign).ratio if values.any() else 1
 
     def commonest(self, expression: str) -> str | None:
         """The most frequent value of a SQL expression among the change's rows."""
@@ -202,6 +212,4 @@ class Change(Result):
     @property
     def _base(self) -> float:
         found = self.departure
-        return float(
-            np.maximum(found.exposure, 1) if self.comparison.per else found.end - found.start
-        )
+        return max(found.exposure, 1) if self.comparison.per else found.end - found.start

@@ -17,7 +17,7 @@ from scoutbench.domain.reports import segment_label
 from scoutbench.domain.validation import one_of
 from scoutbench.errors import InvalidError
 from scoutbench.running.hourly.change import Change
-from scoutbench.running.hourly.figures import ROW, Hourly
+from scoutbench.running.hourly.figures import ROW, Hourly, one_segment
 from scoutbench.running.hourly.selection import HOUR, Segment
 
 SIGNS = {"up": (1,), "down": (-1,), "both": (1, -1)}
@@ -119,13 +119,11 @@ class Comparison:
             sensitivity=self.sensitivity,
         )
 
-    def remeasure(self, found: Departure, other: Hourly, value: str | None = None) -> Departure:
-        """The same window of the same segment in other figures, or as a count of another value."""
-        segment = self._segments[found.row].with_columns(pl.lit(0).alias(ROW))
-        values = other.matrix(value or self.value, segment, self.dimensions)
-        if value:
-            scan = replace(self.scan, value=values, exposure=np.ones_like(values), kind="count")
-        elif self.per:
+    def remeasure(self, found: Departure, other: Hourly) -> Departure:
+        """The same window of the same segment, in other figures."""
+        segment = one_segment(self._listed[found.row])
+        values = other.matrix(self.value, segment, self.dimensions)
+        if self.per:
             scan = replace(self.scan, value=values, exposure=self._exposure(other, segment, values))
         else:
             scan = replace(self.scan, value=values, exposure=self.scan.exposure[[found.row]])

@@ -14,7 +14,7 @@ from scoutbench.analysis.departures import Hours
 from scoutbench.analysis.departures.usual import Floats
 from scoutbench.analysis.results import Result, plural
 from scoutbench.domain.records import Json, Listing
-from scoutbench.running.hourly.selection import HOUR, Selection
+from scoutbench.running.hourly.selection import HOUR, Segment, Selection
 
 if TYPE_CHECKING:
     from scoutbench.running.comparing import Comparing
@@ -128,3 +128,8 @@ class Hourly(Result):
         other = replace(self, selection=selection)
         vars(other)["frame"] = frame
         return other
+
+
+def one_segment(segment: Segment) -> pl.DataFrame:
+    """A segment as `Hourly.matrix` takes them."""
+    return pl.DataFrame([{ROW: 0, **segment}])

@@ -126,9 +126,7 @@ def _summary(change: Change, detail: str) -> str:
 def _reach(change: Change) -> str:
     if not (change.rose or change.comparison.per):
         missing = change.departure.expected - change.count
-        return (
-            f"That is {percent(1 - change.ratio)} less, or about {number(round(missing))} in all."
-        )
+        return f"That is {percent(1 - change.ratio)} less, and about {missing:,.0f} short in all."
     if not change.people:
         return ""
     return f"It reached {plural(change.people, 'person', 'people')}."
