@@ -20,6 +20,12 @@ import duckdb
 SEED_EVENTS = 250_000
 
 
+def quiet_duckdb(folder: Path) -> duckdb.DuckDBPyConnection:
+    connection = duckdb.connect(config={"temp_directory": str(folder / "spill")})
+    connection.execute("set enable_progress_bar = false").fetchall()
+    return connection
+
+
 def prepare(path: Path, events: int, in_order: bool) -> None:
     """Five weeks of a product, repeated further and further back with ids of their own."""
     from scoutbench.demo.product import generate
@@ -27,7 +33,7 @@ def prepare(path: Path, events: int, in_order: bool) -> None:
     seed = generate(end="2026-03-01", days=35, size=SEED_EVENTS).events
     seed = seed if in_order else seed.sample(fraction=1, shuffle=True, seed=0)
     copies = -(-events // seed.height)
-    connection = duckdb.connect()
+    connection = quiet_duckdb(path.parent)
     connection.register("frame", seed.to_arrow())
     connection.execute("create table seed as from frame")
     parts = " union all ".join(
@@ -50,7 +56,7 @@ def timed(side: str, path: Path) -> tuple[float, float, float]:
             load(workspace, path)
         else:
             copy = f"copy (from '{path}' order by timestamp) to '{folder}/sorted.parquet'"
-            duckdb.connect(config={"temp_directory": folder}).execute(copy).fetchall()
+            quiet_duckdb(Path(folder)).execute(copy).fetchall()
         wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return wall, cpu, peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024)

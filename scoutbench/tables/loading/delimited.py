@@ -19,6 +19,7 @@ from scoutbench.tables.sql.quoting import literal, quote_name
 
 _DELIMITERS = ",;\t|"
 _HEAD_ROWS = 60
+_DATED = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d|\d{10}")
 _REASONS = {
     "MISSING COLUMNS": "it has fewer cells than the header's {width}",
     "TOO MANY COLUMNS": "it has more cells than the header's {width}",
@@ -33,6 +34,7 @@ class _Layout:
     header: list[str]
     skip: int
     """The lines before the first row of data."""
+    title_lines: int = 0
     quote: str = '"'
 
 
@@ -73,6 +75,7 @@ def read_delimited(scratch: Scratch, path: Path, name: str, options: Options) ->
         columns=dict.fromkeys(names, "VARCHAR"),
         form="text",
         delimiter=layout.delimiter,
+        title_lines=layout.title_lines,
         lines=partial(_row_lines, path, layout, set(lines)),
         rejected=rejected,
     )
@@ -118,7 +121,13 @@ def _layout(path: Path, name: str, options: Options) -> _Layout:
         raise InvalidError(
             f"{name} has a cell over {MAX_ROW_BYTES // 2**20} MiB. Look for a quote left open."
         ) from None
-    return max(found, key=lambda scored: scored[0])[1]
+    layout = max(found, key=lambda scored: scored[0])[1]
+    if options.skip is None and _DATED.match(layout.header[0].strip()):
+        raise InvalidError(
+            f"{name}, line {layout.skip}: this looks like data, not a header. Add a line of "
+            "column names, or say how many lines are above the header with --skip."
+        )
+    return layout
 
 
 def _with_delimiter(
@@ -130,10 +139,12 @@ def _with_delimiter(
     if not head:
         return (0, 0), _Layout(delimiter=delimiter, header=[""], skip=skip)
     start = 0 if options.skip is not None else _header_index([cells for *_, cells in head])
-    _, last, header = head[start]
+    first, last, header = head[start]
     agreeing = sum(len(cells) == len(header) for *_, cells in head[start:])
     score = agreeing if len(header) > 1 else 0.5
-    return (score, len(header)), _Layout(delimiter=delimiter, header=header, skip=last)
+    title = first - 1 if start else 0
+    layout = _Layout(delimiter=delimiter, header=header, skip=last, title_lines=title)
+    return (score, len(header)), layout
 
 
 def _header_index(rows: list[list[str]]) -> int:
@@ -144,8 +155,10 @@ def _header_index(rows: list[list[str]]) -> int:
     fullest = max(n for n, row in zip(counts, rows, strict=True) if len(row) == usual)
     for index, row in enumerate(rows):
         if len(row) == usual and 2 * counts[index] > fullest and not row[0].startswith("# "):
-            # A wide row above it is the header of a table whose rows are broken, not a title.
-            return next((i for i in range(index) if counts[i] > max(2, fullest / 2)), index)
+            if not any(cell.strip()[:1].isdigit() for cell in row):
+                return index
+            # These may be data, under a header of another width.
+            return next((i for i in range(index) if counts[i] > max(1, fullest / 2)), index)
     return 0
 
 

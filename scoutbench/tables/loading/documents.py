@@ -9,6 +9,7 @@ from pathlib import Path
 import duckdb
 
 from scoutbench.errors import InvalidError
+from scoutbench.tables.loading.exports import USUAL
 from scoutbench.tables.loading.properties import survey
 from scoutbench.tables.loading.raw import MAX_ROW_BYTES, ROW, BadRow, Raw, column_names
 from scoutbench.tables.loading.scratch import Scratch, parquet, path_literal
@@ -39,7 +40,8 @@ def read_json(scratch: Scratch, path: Path, name: str, *, by_line: bool) -> Raw:
     source = f"(select file_row_number as {ROW}, text from {parquet(documents)})"
     found = survey(scratch, source, "text")
     # Capture payloads wrap events in `batch`; an API's answer wraps them in a key of its choice.
-    keys = _ENVELOPES if found.rows == 1 and len(found.types) <= 4 else _ENVELOPES[:1]
+    answer = found.rows == 1 and set(USUAL.columns("time")).isdisjoint(found.keys)
+    keys = _ENVELOPES if answer else _ENVELOPES[:1]
     lists = [key for key in keys if found.types.get(key) == "JSON"]
     if found.faulty or lists:
         cases = "".join(

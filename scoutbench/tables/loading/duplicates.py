@@ -10,6 +10,8 @@ from scoutbench.tables.loading.stored import FILE, by_fields, rewrite, stored_ro
 from scoutbench.tables.loading.writer import Writer
 from scoutbench.tables.sql.quoting import literal, quote_name
 
+_BLOCK_ROWS = 2**16
+
 
 @dataclass
 class Incoming:
@@ -39,6 +41,21 @@ class Incoming:
         count: int = self._scratch.value(f"insert into {self._struck} {query}")
         self.struck += count
         return count
+
+    def in_time_order(self) -> bool:
+        """Whether a large load is so nearly in order that queries would gain nothing by a sort."""
+        if self.struck or not self.table.time:
+            return False
+        clock = f"epoch_us({quote_name(self.table.time)})"
+        return bool(
+            self._scratch.value(
+                f"select sum(n) > {4 * _BLOCK_ROWS} and sum(last - first) <= "
+                "1.5 * (max(last) - min(first)) and list(first order by block) = "
+                f"list(first order by first) from (select {ROW} // {_BLOCK_ROWS} as block, "
+                f"count(*) as n, min({clock}) as first, max({clock}) as last "
+                f"from {self.rows} group by 1)"
+            )
+        )
 
     def skip_repeated_ids(self, id: str, order: str) -> None:
         """Of the rows with one id, keep the first by `order`."""

@@ -33,6 +33,7 @@ Progress = Callable[[float, float], None]
 
 # The shares of the progress bar at which each step ends.
 _READ, _SHAPED, _CHECKED = 0.2, 0.35, 0.5
+_WHO_AND_WHEN = "epoch_us(timestamp), event, distinct_id"
 _PROPERTIES = "coalesce(properties, '{}')"
 
 
@@ -88,6 +89,11 @@ class _Load:
             self.progress(_READ * count / len(sources), 1)
         self.bad += [row for raw in inputs for row in raw.rejected]
         self._stop_if_bad(len(self.bad))
+        if titled := [raw for raw in inputs if raw.title_lines]:
+            self.notes.append(
+                f"{titled[0].name}: the header was found below line {titled[0].title_lines}. "
+                "If that is wrong, give --skip."
+            )
         if not any(raw.columns for raw in inputs):
             self.notes.append("There were no rows to read.")
         return [Finder(self.scratch, batch) for batch in batches(inputs)]
@@ -228,7 +234,7 @@ class _Load:
             before = newest.promoted if newest else {}
             promoted = choose_promoted(found, table.properties, asked, before)
         if table.name == "events":
-            made_up = f"md5(concat_ws(' ', {number}, {ROW}, epoch_us(timestamp), distinct_id))"
+            made_up = f"md5(concat_ws(' ', {number}, {ROW}, {_WHO_AND_WHEN}))"
             items = f"* replace (coalesce(uuid, {made_up}::uuid::varchar) as uuid)"
         valued = [name for name in table.columns if any(s.columns.get(name) for s in shapes)]
         arrival = [ARRIVED_COLUMN] if any(shape.has_arrival for shape in shapes) else []
@@ -239,6 +245,7 @@ class _Load:
             columns=[*valued, LOAD_COLUMN, *arrival],
             fields=list(incoming.fields),
             promoted=promoted,
+            in_order=incoming.in_time_order(),
         )
 
     def _result(self, table: StoredTable, added: int, skipped: int) -> Loaded:

@@ -9,7 +9,9 @@ from scoutbench.tables.catalog import MAX_LISTED_KEYS
 from scoutbench.tables.loading.scratch import Scratch
 from scoutbench.tables.sql.parts import common_type, extract
 
-PROMOTED_KEYS = 12
+_PROMOTED_TEXTS = 8
+"""Each costs a load about a tenth of a plain copy; a number or a truth value far less."""
+_PROMOTED_OTHERS = 4
 _PROMOTED_SHARE = 0.005
 _MAX_PROMOTED_LENGTH = 200
 
@@ -33,7 +35,7 @@ def survey(scratch: Scratch, source: str, column: str) -> Survey:
     scratch.run(
         f"create table {shapes} as select count(*) as n, any_value({column}) as example, "
         f"try(hash(json_keys({column}), json_type({column}, '$.*'), {column} ^@ '{{')) as shape "
-        f"from {source} group by shape; "
+        f"from {source} group by 3; "
         f"update {shapes} set example = null where try(json_type(example)) "
         "is distinct from 'OBJECT'"
     )
@@ -86,8 +88,10 @@ def choose_promoted(
     enough = found.rows * _PROMOTED_SHARE
     weights = dict.fromkeys(before, enough)
     weights |= {key: count * (4 if key in before else 1) for key, count in found.counts.items()}
-    ranked = sorted(weights, key=lambda key: -weights[key])[:PROMOTED_KEYS]
-    frequent = [key for key in ranked if weights[key] >= enough]
+    ranked = sorted((key for key in weights if weights[key] >= enough), key=lambda k: -weights[k])
+    texts = [key for key in ranked if types.get(key) == "VARCHAR"]
+    others = [key for key in ranked if types.get(key) != "VARCHAR"]
+    frequent = texts[:_PROMOTED_TEXTS] + others[:_PROMOTED_OTHERS]
     # A struct's fields need names, and names that differ by more than letter case.
     keys = {k.lower(): k for k in [*frequent, *asked] if k and "\0" not in k}
     return {key: types[key] for key in sorted(keys.values()) if types.get(key, "JSON") != "JSON"}

@@ -43,6 +43,8 @@ class Raw:
     form: Literal["typed", "text", "json"] = "typed"
     """In `text` every cell is text. In `json` only times are."""
     delimiter: str = ","
+    title_lines: int = 0
+    """How many lines above the header were judged to be no part of the table."""
     partitioned: bool = False
     numbered: bool = False
     """Its last column is ROW, because some lines gave no row, or several."""

@@ -12,8 +12,11 @@ import duckdb
 
 from scoutbench.tables.sql.quoting import literal
 
-MEMORY = "2GB"
+MEMORY = "2.5GB"
 """Past this, sorts and joins spill into the folder."""
+PARQUET_OPTIONS = (
+    "format parquet, compression lz4, dictionary_size_limit 4096, write_bloom_filter false"
+)
 
 
 class Scratch:
@@ -55,7 +58,7 @@ class Scratch:
     def stage(self, query: str) -> Path:
         """Keep a result, in its order, so that what it costs is paid once."""
         path = self.path(".parquet")
-        self.run(f"copy ({query}) to {literal(str(path))} (compression lz4)")
+        self.run(f"copy ({query}) to {literal(str(path))} ({PARQUET_OPTIONS})")
         return path
 
     @contextmanager

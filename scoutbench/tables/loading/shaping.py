@@ -214,7 +214,7 @@ class Shaper:
         self.learnt["decimal"] = mark
         columns = {}
         for name in names:
-            column = Typed(quote_name(name), types[name])
+            column = Typed(quote_name(name), None if types[name] == '"NULL"' else types[name])
             if name in self._inferred:
                 column = census.typed(name, known[name], mark, self._order, self.notes)
             if column.fault:

@@ -56,11 +56,12 @@ def write_rows(
     columns: Iterable[str],
     fields: Sequence[str],
     promoted: Mapping[str, str],
+    in_order: bool = False,
 ) -> list[StoredFile]:
     """Write `columns` of a query in time order, repeating the `promoted` keys in typed columns."""
     names = {key: promoted_column(key, kind) for key, kind in promoted.items()}
     rows = f"select {', '.join(map(quote_name, columns))} from ({query})"
-    if table.time:
+    if table.time and not in_order:
         rows += f" order by {quote_name(table.time)}"
     if promoted:  # after the sort, which then has less to move
         typed = ", ".join(

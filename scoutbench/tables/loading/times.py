@@ -26,6 +26,10 @@ def as_time(value: str, kind: str, order: str | None) -> str:
     if kind.startswith(("TIMESTAMP", "DATE")):
         return f"try_cast({value} as timestamptz)"
     text = f"cast({value} as varchar)"
+    if kind == "BIGINT":  # spares epoch numbers the way through text
+        compact = f"{value} < 1e8 or {value} between 19e12 and 21e12"
+        scaled = f"make_timestamptz({_micros(value)})"
+        return f"case when {compact} then {as_time(text, 'VARCHAR', order)} else {scaled} end"
     return (
         f"case when regexp_matches({text}, '^\\d{{4}}-\\d\\d-\\d\\d') "
         f"then coalesce(try_cast({text} as timestamptz), {_spelled(text, order)}) "
@@ -46,13 +50,17 @@ def _compact(text: str) -> str:
 
 
 def _epoch(text: str) -> str:
-    """Seconds, milliseconds, microseconds or nanoseconds: their ranges do not overlap."""
     number = f"try_cast(replace({text}, ',', '.') as decimal(28, 6))"
-    micros = (
-        "case when n < 1e11 then (n * 1000000)::bigint when n < 1e14 then (n * 1000)::bigint "
-        "when n < 1e17 then n::bigint else (n::hugeint // 1000)::bigint end"
+    return f"list_transform([{number}], lambda __n: make_timestamptz({_micros('__n')}))[1]"
+
+
+def _micros(n: str) -> str:
+    """From seconds, milliseconds, microseconds or nanoseconds: their ranges do not overlap."""
+    return (
+        f"case when {n} < 1e11 then ({n} * 1000000)::bigint when {n} < 1e14 "
+        f"then ({n} * 1000)::bigint when {n} < 1e17 then {n}::bigint "
+        f"else ({n}::hugeint // 1000)::bigint end"
     )
-    return f"list_transform([{number}], lambda n: make_timestamptz({micros}))[1]"
 
 
 def _spelled(text: str, order: str | None) -> str:
@@ -63,27 +71,28 @@ def _spelled(text: str, order: str | None) -> str:
     # Dots are the day-first countries' own, whatever the order of other dates.
     day_first = "true" if order == "dmy" else f"regexp_matches({text}, '^\\d+\\.')"
     day_first = "false" if order == "mdy" else day_first
-    year = (
-        "case strlen(p.c) when 4 then p.c when 2 then if(p.c < '70', '20', '19') || p.c end || '-'"
-    )
+    century = "if(__p.c < '70', '20', '19')"
+    year = f"case strlen(__p.c) when 4 then __p.c when 2 then {century} || __p.c end || '-'"
     date = (
-        f"case when strlen(p.a) = 4 and p.a < 'A' then p.a || '-' || {month('p.b')} || '-' || p.c "
-        f"when p.b >= 'A' or (p.a < 'A' and {day_first}) "
-        f"then {year} || {month('p.b')} || '-' || p.a "
-        f"else {year} || {month('p.a')} || '-' || p.b end"
+        "case when strlen(__p.a) = 4 and __p.a < 'A' "
+        f"then __p.a || '-' || {month('__p.b')} || '-' || __p.c "
+        f"when __p.b >= 'A' or (__p.a < 'A' and {day_first}) "
+        f"then {year} || {month('__p.b')} || '-' || __p.a "
+        f"else {year} || {month('__p.a')} || '-' || __p.b end"
     )
     hour = (
-        "case when p.half = '' then coalesce(try_cast(p.hour as int), 0) "
-        "else try_cast(p.hour as int) % 12 + if(p.half = 'PM', 12, 0) end"
+        "case when __p.half = '' then coalesce(try_cast(__p.hour as int), 0) "
+        "else try_cast(__p.hour as int) % 12 + if(__p.half = 'PM', 12, 0) end"
     )
     clock = (
-        f"lpad(({hour})::varchar, 2, '0') || ':' || coalesce(nullif(p.minute, ''), '00') || ':' "
-        "|| coalesce(nullif(replace(p.second, ',', '.'), ''), '00')"
+        f"lpad(({hour})::varchar, 2, '0') || ':' "
+        "|| coalesce(nullif(__p.minute, ''), '00') || ':' "
+        "|| coalesce(nullif(replace(__p.second, ',', '.'), ''), '00')"
     )
     utc = f"if(regexp_matches(upper({text}), '(Z|UTC|GMT)$'), 'Z', '')"
-    zone = f"if(p.shift <> '', p.shift, {utc})"
+    zone = f"if(__p.shift <> '', __p.shift, {utc})"
     parts = f"regexp_extract(upper(trim({text})), {literal(_SPELLED)}, {literal(_PARTS)})"
-    iso = f"list_transform([{parts}], lambda p: {date} || ' ' || {clock} || {zone})[1]"
+    iso = f"list_transform([{parts}], lambda __p: {date} || ' ' || {clock} || {zone})[1]"
     return f"try_cast({iso} as timestamptz)"
 
 

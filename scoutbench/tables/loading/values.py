@@ -1,7 +1,6 @@
 """The types of columns that arrive as text, judged from every cell."""
 
 import re
-from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
@@ -28,6 +27,11 @@ _NUMBERS = {
     "comma": rf"\+?{_WHOLE},\d+{_EXPONENT}|[1-9]\d{{0,2}}((\.|{_GAP})\d{{3}})+(,\d+)?",
 }
 _DRESSED = r"[-(]?(\p{Sc}\pZ?)?[-(]?\p{Nd}[\p{Nd}.,．'\pZ]*-?(\pZ?\p{Sc})?\)?"  # noqa: RUF001
+_PLAIN = (
+    "case when __kind in ('date', 'time') then regexp_matches(__cell, '^\\d{4}-') "
+    "and try_cast(__cell as timestamptz) is not null "
+    "else __kind <> 'text' and try_cast(__cell as double) is not null end"
+)
 _NUMERIC = {"whole", "dotted", "commaed", "point", "comma"}
 _NUMBER_TYPES = re.compile(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL.*")
 _NAMES_OF_CODES = re.compile(r"version|release", re.IGNORECASE)  # 1.10 is not 1.1
@@ -49,6 +53,8 @@ class _Cells:
     count: int
     row: int
     example: str
+    plain: bool
+    """A bare cast reads them all, which is far cheaper than the full reading."""
     fractions: bool
     symbols: list[str]
     """The currency signs of those that are dressed as in accounts; empty text for no sign."""
@@ -59,7 +65,9 @@ class Census:
     """What the text columns of a batch hold."""
 
     batch: Batch
-    kinds: dict[str, dict[str, _Cells]] = field(default_factory=lambda: defaultdict(dict))
+    kinds: dict[str, dict[str, _Cells]] = field(default_factory=dict)
+    with_gaps: set[str] = field(default_factory=set)
+    """The columns that spell out missing values."""
 
     @classmethod
     def take(cls, scratch: Scratch, batch: Batch, names: Collection[str]) -> "Census":
@@ -70,17 +78,19 @@ class Census:
         texts = batch.like.form == "text"
         for name, kind, *found in scratch.run(
             f"select __name, {_kind(texts)} as __kind, count(*), min({ROW}), "
-            f"arg_min(__cell, {ROW}), bool_or(__kind = 'point' and regexp_matches(__v, '[.eE]') "
+            f"arg_min(__cell, {ROW}), bool_and({_PLAIN}), "
+            "bool_or(__kind = 'point' and regexp_matches(__v, '[.eE]') "
             "or __kind = 'comma' and regexp_matches(__v, '[,eE]')), "
             "coalesce(list(distinct regexp_extract(__cell, '\\p{Sc}')) filter (__v <> __cell), []) "
             f"from (select *, {_undressed('__cell') if texts else '__cell'} as __v "
             f"from (select {ROW}, {cells} from {batch.source}) "
             f"unpivot (__cell for __name in ({cells}))) group by 1, 2"
         ):
-            if kind != "missing":
-                census.kinds[name][kind] = _Cells(*found)
+            kinds = census.kinds.setdefault(name, {})
+            if kind == "missing":
+                census.with_gaps.add(name)
             else:
-                census.kinds[name] |= {}
+                kinds[kind] = _Cells(*found)
         return census
 
     def timed(self) -> list[str]:
@@ -119,7 +129,9 @@ class Census:
         if name not in self.kinds:
             return Typed(column, None)
         kinds = self.kinds[name]
-        present = f"case when {column} not in {_MISSING} then {column} end"
+        present = column
+        if name in self.with_gaps:
+            present = f"case when {column} not in {_MISSING} then {column} end"
         if known == "VARCHAR":
             return Typed(column, "VARCHAR")
         if not kinds:
@@ -129,11 +141,13 @@ class Census:
         if _only(kinds, {"json"}):
             return Typed(f"cast({present} as json)", "JSON")
         if _only(kinds, {"date", "time"}) or known in ("DATE", TIMESTAMPTZ):
+            kind = "DATE" if _only(kinds, {"date"}) else TIMESTAMPTZ
+            if _only(kinds, {"date", "time"}) and _plain(kinds):
+                return Typed(f"try_cast({column} as {kind})", kind)
             time = as_time(column, "VARCHAR", order)
-            fault = f"{present} is not null and {time} is null"
-            if _only(kinds, {"date"}):
-                return Typed(f"cast({time} as date)", "DATE", fault)
-            return Typed(time, TIMESTAMPTZ, fault)
+            return Typed(
+                f"cast({time} as {kind})", kind, f"{present} is not null and {time} is null"
+            )
         foreign = "point" if mark == "," else "comma"
         numeric = bool(known and _NUMBER_TYPES.fullmatch(known)) and "code" not in kinds
         symbols = {symbol for cells in kinds.values() for symbol in cells.symbols}
@@ -157,6 +171,10 @@ class Census:
 
 def _only(kinds: Mapping[str, _Cells], allowed: set[str]) -> bool:
     return bool(kinds) and set(kinds) <= allowed
+
+
+def _plain(kinds: Mapping[str, _Cells]) -> bool:
+    return all(cells.plain for cells in kinds.values())
 
 
 def _pattern(*kinds: str) -> str:
@@ -207,7 +225,8 @@ def _number(text: str, kinds: Mapping[str, _Cells], mark: str) -> Typed:
     bare = f"translate(regexp_replace({text}, {grouping}, '', 'g'), ',−', '.-')"
     number = f"try_cast({bare} as {kind})"
     if mark == "." or _only(kinds, {"whole"}):
-        number = f"coalesce(try_cast({text} as {kind}), {number})"
+        cast = f"try_cast({text} as {kind})"
+        number = cast if _plain(kinds) else f"coalesce({cast}, {number})"
     allowed = ("whole", "dotted", "commaed", own)
     if _only(kinds, set(allowed)):
         return Typed(number, kind)

@@ -23,7 +23,7 @@ from scoutbench.errors import BusyError, InvalidError, RefusedError, ScoutbenchE
 from scoutbench.store import Db, write_atomically
 from scoutbench.tables.catalog import LOAD_COLUMN
 from scoutbench.tables.listing import Load, StoredFile, StoredTable, latest_load, live_files
-from scoutbench.tables.loading.scratch import Scratch, parquet
+from scoutbench.tables.loading.scratch import PARQUET_OPTIONS, Scratch, parquet
 from scoutbench.tables.sql.quoting import literal, quote_name
 from scoutbench.workspace import Workspace
 
@@ -70,7 +70,7 @@ class Writer:
         """Write rows that are in time order. They join the table only with `commit`."""
         folder = self.scratch.path()
         self.scratch.run(
-            f"copy ({query}) to {literal(str(folder))} (format parquet, compression lz4, "
+            f"copy ({query}) to {literal(str(folder))} ({PARQUET_OPTIONS}, "
             f"row_groups_per_file {_GROUPS_PER_FILE}, preserve_order true)"
         )
         clock = quote_name(table.time) if table.time else "null"

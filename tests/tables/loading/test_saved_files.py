@@ -100,6 +100,22 @@ def test_amounts_as_in_accounts_are_numbers_unless_currencies_are_mixed(load):
     }
 
 
+def test_a_row_of_data_is_never_silently_taken_for_a_title_or_a_header(load):
+    with pytest.raises(InvalidError, match="line 1: this looks like data"):
+        load("2026-01-01,1\n2026-01-02,2\n")
+    with pytest.raises(InvalidError, match="line 2: it has more cells"):
+        load("time,n\n2026-01-01,1,5\n2026-01-02,2,5\n")
+    load("Made Jan 5, 2026\na,b,c\n1,2,3\n")
+    assert "the header was found below line 1" in load.loaded.notes[0]
+
+
+def test_columns_may_share_a_name_with_anything_in_our_own_sql(load):
+    text = "time,p,n,v,h,id,path,copy,shape,select,_load,properties\n1/20/2026,1/21/2026"
+    for _ in range(2):
+        table = load(text + ",1" * 9 + ",{}\n")
+    assert (table.height, table["p"][0]) == (1, date(2026, 1, 21))
+
+
 def test_the_day_order_of_one_load_settles_the_next(load):
     load("time\n20/01/2026\n")
     assert load("time\n01/02/2026\n")["time"].max() == datetime(2026, 2, 1, tzinfo=UTC)
