@@ -1,0 +1,107 @@
+"""Whether a trial can start, and what it will take."""
+
+import os
+from dataclasses import dataclass
+from statistics import mean
+
+from scoutbench.analysis.results import plural
+from scoutbench.domain.records import Json
+from scoutbench.domain.runs import RunResult
+from scoutbench.errors import ScoutbenchError
+from scoutbench.trials.judge import load_judge
+from scoutbench.trials.plan import Draft
+from scoutbench.workspace import Workspace
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    scope: str
+    blockers: list[str]
+    warnings: list[str]
+    runs: int
+    incidents: int
+    """Marked and planted ones in the range, probes too."""
+    seconds: float | None
+    """At most, going by the scout's past runs; None if it has none."""
+    cost_usd: float | None
+    """Of the runs; None for a model's, until it has run."""
+
+    @property
+    def ready(self) -> bool:
+        return not self.blockers
+
+    @property
+    def headline(self) -> str:
+        cost = "Its cost is unknown until the model has run once"
+        if self.cost_usd is not None:
+            cost = (
+                f"They cost about ${self.cost_usd:,.2f}" if self.cost_usd else "They cost nothing"
+            )
+        minutes = plural(max((self.seconds or 0) / 60, 1), "minute")
+        time = f", and should take under {minutes}" if self.seconds else ""
+        size = f"{plural(self.runs, 'run')} and {plural(self.incidents, 'incident')}"
+        return f"{'Ready' if self.ready else 'Not ready'}: {size}. {cost}{time}."
+
+    def to_json_value(self) -> Json:
+        return {"ready": self.ready, **vars(self)}
+
+    def __str__(self) -> str:
+        return "\n".join([self.scope, self.headline, *self.blockers, *self.warnings])
+
+    def _repr_html_(self) -> str:
+        from scoutbench.render import html
+
+        return html.fragment(
+            html.notice(
+                "\n".join([self.headline, *self.blockers]), "info" if self.ready else "warn"
+            ),
+            *(html.paragraph(note, muted=True) for note in (self.scope, *self.warnings)),
+        )
+
+
+def setup(workspace: Workspace, draft: Draft, budget_usd: float | None) -> Setup:
+    plan, replay = draft.plan, draft.replay
+    with workspace.store.read() as db:
+        clause = "where scout = ? and status != 'failed' order by now desc limit 20"
+        past = db.fetch(RunResult, clause, plan.rubric.scout)
+    paid = sum(scout.skill.notebook is None for scout in draft.scouts)
+    costs = [float(run.usage["cost_usd"]) for run in past if run.usage.get("cost_usd")]
+    cost = mean(costs) * plan.runs if costs else None if paid else 0.0
+    examined = replay.first_since, replay.ticks[-1].now
+    incidents = sum(known.overlaps(*examined) for known in plan.incidents) + len(plan.probes)
+    warnings = []
+    if plan.end and not incidents:
+        warnings.append("No incident is known in this range, so what a variant misses cannot show.")
+    if not plan.end and plan.repeats == 1:
+        warnings.append("One run of each shows how they differ, but cannot name a winner.")
+    if cost and budget_usd and cost > budget_usd:
+        warnings.append(f"The budget of ${budget_usd:,.2f} will probably run out.")
+    if people := [c.id for c in plan.rubric.enabled if c.grader == "person"]:
+        warnings.append(f"A person scores {', '.join(people)}; until then they count as unknown.")
+    cores = min(os.cpu_count() or 1, len(plan.arms) * plan.repeats)
+    return Setup(
+        scope=plan.describe(workspace.zone),
+        blockers=_blockers(workspace, draft, budget_usd),
+        warnings=warnings,
+        runs=plan.runs,
+        incidents=incidents,
+        seconds=mean(run.seconds for run in past) * plan.runs / cores if past else None,
+        cost_usd=cost,
+    )
+
+
+def _blockers(workspace: Workspace, draft: Draft, budget_usd: float | None) -> list[str]:
+    rubric, found = draft.plan.rubric, []
+    if rubric.source is None:
+        name = draft.scouts[0].config.short_name
+        found.append(f"{name} has adopted no rubric. Run: scoutbench rubric adopt {name}")
+    if not rubric.enabled:
+        found.append("The rubric has no enabled criterion. Enable one.")
+    if judged := any(criterion.grader == "model" for criterion in rubric.enabled):
+        try:
+            load_judge(workspace)
+        except ScoutbenchError as error:
+            found.append(f"A model grades some criteria. {error}")
+    if budget_usd is None and (judged or any(s.skill.notebook is None for s in draft.scouts)):
+        found.append("A model takes part, which costs money. Set a limit with --budget-usd.")
+    return found
