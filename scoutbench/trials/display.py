@@ -19,6 +19,7 @@ from scoutbench.trials.cases import Case
 from scoutbench.trials.charts import interval_plot, standing_of
 from scoutbench.trials.comparison import Cell, Standing
 from scoutbench.trials.grades import VERDICTS, Grade
+from scoutbench.trials.rubric import Criterion
 from scoutbench.trials.tally import Entry
 from scoutbench.trials.verdict import RUBRIC
 
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 SHOWN_VERDICTS = 20
 SHOWN_PAIRS = 20
+EVIDENCE_COLUMNS = ("slot", "under", "verdict", "reason", "evidence")
 TONES = {"pass": "good", "fail": "bad", "unknown": "warn", "not_applicable": "plain"}
 _OUTCOME_TONES = {"winner": "good", "tie": "info", "inconclusive": "warn"}
 GRID_NOTE = (
@@ -66,6 +68,10 @@ def method(trial: "Trial") -> str:
         f"Differences from the baseline are paired, and resampled by {units}. The "
         f"{plural(count, 'interval')} hold together with 95% confidence."
     )
+
+
+def rule_text(criterion: Criterion) -> str:
+    return f"Graded by a {criterion.grader}. {criterion.pass_condition}"
 
 
 def counts_text(cell: Cell) -> str:
@@ -204,7 +210,7 @@ def _details(trial: "Trial") -> Iterator[Markup]:
             html.folded("Who caught what", table_html(incidents, zone=zone, limit=None)),
         )
     yield html.section("Evidence", *_evidence(trial))
-    rival = trial.winner if trial.winner in labels[1:] else labels[1]
+    rival = trial.rival
     pairs = trial.slots(labels[0], rival)
     note = f"The first {SHOWN_PAIRS} of {len(pairs):,} slots, without their charts."
     yield html.section(
@@ -222,14 +228,16 @@ def _details(trial: "Trial") -> Iterator[Markup]:
 
 
 def _evidence(trial: "Trial") -> Iterator[Markup]:
-    zone, columns = trial.folder.workspace.zone, ("slot", "under", "verdict", "reason", "evidence")
+    zone = trial.folder.workspace.zone
     for criterion in trial.plan.rubric.enabled:
         tables = (
-            html.folded(label, records_html(rows, columns, zone=zone, limit=SHOWN_VERDICTS))
+            html.folded(
+                label, records_html(rows, EVIDENCE_COLUMNS, zone=zone, limit=SHOWN_VERDICTS)
+            )
             for label in trial.plan.labels
             if (rows := evidence_rows(trial, label, criterion.id))
         )
-        rule = html.paragraph(f"Graded by a {criterion.grader}. {criterion.pass_condition}")
+        rule = html.paragraph(rule_text(criterion))
         yield html.folded(
             criterion.title,
             Markup("<blockquote>{}</blockquote>").format(Markup().join([rule, *tables])),

@@ -4,10 +4,13 @@ import os
 from dataclasses import dataclass
 from statistics import mean
 
+from markupsafe import Markup
+
 from scoutbench.analysis.results import plural
 from scoutbench.domain.records import Json
 from scoutbench.domain.runs import RunResult
 from scoutbench.errors import ScoutbenchError
+from scoutbench.render import html
 from scoutbench.trials.judge import load_judge
 from scoutbench.trials.plan import Draft
 from scoutbench.workspace import Workspace
@@ -48,15 +51,13 @@ class Setup:
     def __str__(self) -> str:
         return "\n".join([self.scope, self.headline, *self.blockers, *self.warnings])
 
-    def _repr_html_(self) -> str:
-        from scoutbench.render import html
+    def html(self) -> Markup:
+        said = "\n".join([self.headline, *self.blockers])
+        notes = (html.paragraph(note, muted=True) for note in (self.scope, *self.warnings))
+        return Markup().join([html.notice(said, "info" if self.ready else "warn"), *notes])
 
-        return html.fragment(
-            html.notice(
-                "\n".join([self.headline, *self.blockers]), "info" if self.ready else "warn"
-            ),
-            *(html.paragraph(note, muted=True) for note in (self.scope, *self.warnings)),
-        )
+    def _repr_html_(self) -> str:
+        return html.fragment(self.html())
 
 
 def setup(workspace: Workspace, draft: Draft, budget_usd: float | None) -> Setup:

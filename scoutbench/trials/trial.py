@@ -94,6 +94,12 @@ class Trial:
         return self._decision.winner
 
     @property
+    def rival(self) -> str:
+        """The variant to set beside the baseline first."""
+        variants = self.row.labels[1:]
+        return next((label for label in variants if label == self.winner), variants[0])
+
+    @property
     def sentence(self) -> str:
         return self._decision.sentence
 

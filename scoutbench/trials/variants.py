@@ -102,18 +102,23 @@ def read_json(path: Path) -> Any:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InvalidError(f"{path} is larger than the limit of {MAX_FILE_BYTES:,} bytes.")
-        return json.loads(path.read_bytes(), parse_constant=str)
+        return parse_json(path.read_bytes(), str(path))
     except OSError as error:
         raise InvalidError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def parse_json(content: str | bytes, where: str) -> Any:
+    try:
+        return json.loads(content, parse_constant=str)
     except UnicodeDecodeError:
-        raise InvalidError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        raise InvalidError(f"{where} is not UTF-8 text. Save it as UTF-8.") from None
     except json.JSONDecodeError as error:
         raise InvalidError(
-            f"{path} is not JSON, at line {error.lineno}, column {error.colno}: {error.msg}. JSON "
+            f"{where} is not JSON, at line {error.lineno}, column {error.colno}: {error.msg}. JSON "
             "has straight double quotes, no comments, and no comma after the last item."
         ) from None
-    except RecursionError:
-        raise InvalidError(f"{path} is nested too deeply.") from None
+    except (RecursionError, ValueError):
+        raise InvalidError(f"{where} is nested too deeply, or holds too long a number.") from None
 
 
 def parameters_of(scout: Scout) -> Json:

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from scoutbench.widgets.inbox import Inbox as Inbox
     from scoutbench.widgets.lab import Lab as Lab
     from scoutbench.widgets.start import Start as Start
+    from scoutbench.widgets.trials import Rubric as Rubric
+    from scoutbench.widgets.trials import Trials as Trials
 
 _HOMES = {
     "Backtest": "backtest",
@@ -20,7 +22,9 @@ _HOMES = {
     "Fleet": "fleet",
     "Inbox": "inbox",
     "Lab": "lab",
+    "Rubric": "trials",
     "Start": "start",
+    "Trials": "trials",
 }
 
 
