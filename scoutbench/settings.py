@@ -70,7 +70,8 @@ class Settings:
         """The environment variables that the file names, in keys that end in `_env`."""
 
         def walk(values: dict[str, Any]) -> set[str]:
-            names = {v for k, v in values.items() if k.endswith("_env") and isinstance(v, str)}
+            named = (v for k, v in values.items() if k.endswith("_env"))
+            names = {str(name) for v in named for name in (v if isinstance(v, list) else [v])}
             return names.union(*(walk(v) for v in values.values() if isinstance(v, dict)))
 
         return walk(self.sections)

@@ -178,6 +178,12 @@ def _destinations(value: Any, name: str) -> Json:
     }
 
 
+def _scope(scope: str, name: str) -> str:
+    if re.fullmatch(r"mcp:[^:]+:.+", scope):
+        return scope
+    return one_of(scope, name, (*WRITE_SCOPES, "mcp:SERVER:write", "mcp:SERVER:TOOL"))
+
+
 def _cron(value: Any, name: str) -> str | None:
     from scoutbench.domain.cron import checked_cron
 
@@ -205,7 +211,7 @@ RULES: dict[str, Rule] = {
     "precheck_disabled": _flag,
     "auto_pause_exempt": _flag,
     "output_destinations": _destinations,
-    "write_scopes": _names(20, lambda scope, name: one_of(scope, name, WRITE_SCOPES)),
+    "write_scopes": _names(20, _scope),
     "structured_output_schema": _schema,
     "deadline_minutes": _number(0.001, 1440, (int, float)),
     "memory_mb": _number(256, 1_048_576),

@@ -11,13 +11,12 @@ MAX_RECORD_BYTES = 16 * 1024
 MAX_SCHEMA_BYTES = 64 * 1024
 
 
-def checked_schema(schema: Json) -> Json:
+def checked_schema(schema: Json, what: str = "structured_output_schema") -> Json:
     from jsonschema import Draft202012Validator, SchemaError
     from referencing import Registry
     from referencing.exceptions import Unresolvable
     from referencing.jsonschema import DRAFT202012
 
-    what = "structured_output_schema"
     if len(to_json(schema)) > MAX_SCHEMA_BYTES:
         raise InvalidError(f"{what} is larger than {MAX_SCHEMA_BYTES:,} bytes.")
     try:

@@ -78,6 +78,8 @@ class Request:
     """This scout's problems that are neither recovered nor resolved."""
     precheck_rows: list[Json] = field(default_factory=list)
     check: Check | None = None
+    budget_usd: float | None = None
+    """What a model may still cost, in a backtest or trial that has a budget."""
 
     def reader(self, state: "Callable[[str], pa.Table]") -> "Reader":
         """The data as this run sees it."""

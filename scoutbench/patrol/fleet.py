@@ -18,7 +18,7 @@ RECENT_RUNS = 20
 
 _RUNS = f"""
 select scout, count(*) as runs, sum(missed_slots)::bigint as missed_slots, sum(seconds) as seconds,
-    sum(try_cast(usage ->> 'cost' as double)) as cost,
+    sum(try_cast(usage ->> 'cost_usd' as double)) as cost,
     arg_max(
         {{id: id, "now": "now", status: status, triggered_by: triggered_by, summary: summary}},
         ("now", rowid),

@@ -1,6 +1,7 @@
 """What every part of a `Run` shares: its request, its pending effects and its reader."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -22,6 +23,9 @@ MAX_RUN_SUMMARY = 10_000
 
 
 class RunBase:
+    supervised = True
+    """Whether it has a deadline."""
+
     def __init__(self, request: Request, ask: Callable[[Question], Any]) -> None:
         self.request = request
         self.effects = Effects()
@@ -31,6 +35,8 @@ class RunBase:
         """Added to the summary whatever the notebook says: refusals and outside writes."""
         self.unrewindable: set[str] = set()
         self.usage: Json = {}
+        self.resources = ExitStack()
+        """Closed when the run ends, however it ends."""
         self._ask = ask
 
     @property

@@ -24,6 +24,7 @@ from scoutbench.workspace import Workspace
 
 
 class Preview(Run):
+    supervised = False
     _latest: ClassVar["Preview | None"] = None
 
     def __init__(self, *arguments: Any) -> None:

@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 from scoutbench.domain.clock import format_time
 from scoutbench.running.comparing import Comparing
+from scoutbench.running.consulting import Consulting
 from scoutbench.running.writing import Writing
 
 if TYPE_CHECKING:
     from scoutbench.running.watching import Watch
 
 
-class Run(Comparing, Writing):
+class Run(Comparing, Writing, Consulting):
     """Reads data as of `now`, and collects effects that the ledger applies if the run ends well."""
 
     def watch_query(self, query: str, *, name: str | None = None, **options: Any) -> "Watch":

@@ -72,6 +72,7 @@ class RunSession:
     def _end() -> "Run":
         run, RunSession.active = RunSession.active, None
         assert run is not None
+        run.resources.close()
         return run
 
 

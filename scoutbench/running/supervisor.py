@@ -3,18 +3,23 @@
 import json
 import os
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 from scoutbench.domain.effects import Effects
+from scoutbench.domain.objects import Author
 from scoutbench.domain.records import Json, to_json
 from scoutbench.domain.runs import Outcome, Ticket
 from scoutbench.domain.validation import adapter
 from scoutbench.errors import ScoutbenchError
 from scoutbench.journal import ABORTED
+from scoutbench.ledger.activity import log_change
 from scoutbench.ledger.request import Request
-from scoutbench.ledger.view import LedgerView
+from scoutbench.ledger.view import LedgerView, Question
 from scoutbench.running import engine
+from scoutbench.running.engine.redaction import Redactor
+from scoutbench.running.reaching import OUTSIDE_WRITE
 from scoutbench.running.session import RunSession
 from scoutbench.settings import Settings
 from scoutbench.shipped import AGENT_NOTEBOOK
@@ -60,7 +65,7 @@ def supervise(
     )
     session.note_start(config.deadline_minutes * 60)
     try:
-        execution = (worker or engine).execute(job, LedgerView(store, ticket.now).answer)
+        execution = (worker or engine).execute(job, partial(_answer, store, session))
     except BaseException as error:
         session.note_end(ABORTED, f"Its supervisor was stopped by {type(error).__name__}.")
         raise
@@ -74,6 +79,18 @@ def supervise(
         )
     kept = notebook if job.output and job.output.exists() else None
     return _scrubbed(replace(outcome, notebook=kept, seconds=execution.seconds), job.secrets)
+
+
+def _answer(store: Store, session: RunSession, question: Question) -> Any:
+    ticket, (method, arguments) = session.request.ticket, question
+    if method != OUTSIDE_WRITE:
+        return LedgerView(store, ticket.now).answer(question)
+    # It cannot be rolled back, so it is on record before it is made, even if the run then dies.
+    tool, given = arguments
+    author = Author(name=ticket.scout, now=ticket.now, scout=ticket.scout, run_id=ticket.id)
+    with store.transaction() as db:
+        log_change(db, author, "outside write", tool, None, Redactor(session.secrets).value(given))
+    return None
 
 
 def failure(ticket: Ticket, error: str) -> Outcome:

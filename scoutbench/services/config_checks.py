@@ -1,8 +1,6 @@
 """The settings whose validity depends on the workspace: what they name must exist."""
 
 from scoutbench.domain.records import Json
-from scoutbench.errors import InvalidError, suggest
-from scoutbench.settings import FILE_NAME
 from scoutbench.workspace import Workspace
 
 
@@ -16,9 +14,17 @@ def check_against_workspace(workspace: Workspace, changes: Json) -> None:
         from scoutbench.delivery.destinations import check_destinations
 
         check_destinations(workspace.settings, destinations)
-    servers = workspace.settings.sections.get("mcp_servers", {})
-    for server in changes.get("mcp_gateway_server_ids", ()):
-        if server not in servers:
-            raise InvalidError(
-                f"{FILE_NAME} has no [mcp_servers.{server}].{suggest(server, servers)}"
-            )
+    if model := changes.get("model"):
+        from scoutbench.agent.settings import ModelSettings
+
+        workspace.settings.section("model", ModelSettings).endpoint(model)
+    grants = [s.split(":")[1] for s in changes.get("write_scopes", ()) if s.startswith("mcp:")]
+    for server in (*changes.get("mcp_gateway_server_ids", ()), *grants):
+        from scoutbench.reach.servers import server_settings
+
+        server_settings(workspace.settings, server)
+    for repository in changes.get("repositories", ()):
+        from scoutbench.reach.clones import check_repository
+        from scoutbench.reach.network import Network
+
+        check_repository(repository, workspace.root, workspace.settings.section("network", Network))

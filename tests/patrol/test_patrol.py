@@ -103,7 +103,7 @@ def test_health_tells_a_stopped_scheduler_from_a_slow_one(bench):
 def test_health_sums_up_each_scout(bench):
     make_scout(bench, "s", run_interval_minutes=60)
     reporting = doing(reports=[finding(key, until=NOW) for key in "abcd"])
-    tick(bench, NOW, lambda *job: replace(reporting(*job), usage={"cost": 0.25}))
+    tick(bench, NOW, lambda *job: replace(reporting(*job), usage={"cost_usd": 0.25}))
     tick(bench, NOW + 3 * HOUR, failing)
     bench.inbox.resolve(bench.inbox.list()[0].id)
     [scout] = bench.health().scouts

@@ -1,0 +1,1 @@
+"""What a run may touch outside the workspace: pages, repositories and MCP servers."""
