@@ -135,7 +135,8 @@ class Backtest:
         """Which scouts ran, and when."""
         replay = self.replay
         names = [scout.config.short_name for scout in replay.scouts]
-        first, last = (format_time(replay.ticks[i].now, replay.zone) for i in (0, -1))
+        ends = 0, max(self.ticks_done - 1, 0)
+        first, last = (format_time(replay.ticks[end].now, replay.zone) for end in ends)
         skipped = f", {self.skipped:,} more skipped by a precheck" if self.skipped else ""
         cost = f" It cost ${self.cost_usd:,.2f}." if self.cost_usd else ""
         who = ", ".join(names) if len(names) <= 3 else f"{len(names)} scouts"

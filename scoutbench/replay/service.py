@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -78,8 +79,8 @@ class Backtests:
         replay = Replay(
             scouts=tuple(chosen),
             world=world,
-            start=now if start is None else workspace.time(start),
-            end=None if start is None else now if end is None else workspace.time(end),
+            start=now if start is None else self._time(start),
+            end=None if start is None else now if end is None else self._time(end),
             every=None if every is None else parse_duration(every),
             ledger=ledger,
             incidents=tuple(incidents),
@@ -137,6 +138,13 @@ class Backtests:
             raise NotFoundError(f"No scout has cases. Write a {CASES} beside a scout's SKILL.md.")
         subjects = [self._saved_or_drafted(name) for name in names]
         return run_cases(subjects, sections=self.workspace.settings.sections, **options)
+
+    def _time(self, value: TimeLike) -> datetime:
+        """A time, or a distance back from the start of this hour, such as `-30d`."""
+        if isinstance(value, str) and value.startswith("-"):
+            hour = self.workspace.now().replace(minute=0, second=0, microsecond=0)
+            return hour - parse_duration(value[1:])
+        return self.workspace.time(value)
 
     def _saved_or_drafted(self, name: str) -> Scout:
         with self.workspace.store.read() as db:

@@ -14,7 +14,7 @@ import scoutbench as sb
 from scoutbench.errors import InvalidError, NotFoundError, RefusedError
 from scoutbench.replay import run_replays
 from scoutbench.services.objects import Objects
-from tests.helpers import DAY, HOUR, events, make_scout, set_clock, skill
+from tests.helpers import DAY, HOUR, NOW, events, make_scout, set_clock, skill
 from tests.replay.scouts import END, START, error_rows, error_scout, load_errors, story
 
 
@@ -124,7 +124,8 @@ def test_it_names_what_it_could_not_rewind_and_what_it_assumed(errors):
 
 
 def test_slots_beyond_the_data_are_pointed_out(errors):
-    result = errors.backtest("errors", END, END + 30 * DAY, every="10d")
+    result = errors.backtest("errors", "-3d", every="1d")
+    assert result.runs[0].now == NOW - 3 * DAY
     assert "events has rows only from 2026-02-19 00:03 to 2026-02-26 23:57." in result.caveats
 
 

@@ -18,6 +18,7 @@ from scoutbench.cli.root import (
     read_value,
 )
 from scoutbench.domain.clock import format_duration
+from scoutbench.domain.config import PREFIX
 
 if TYPE_CHECKING:
     from scoutbench.replay import Backtest
@@ -29,7 +30,7 @@ def _replay_options(command: Command) -> Command:
     """What `backtest`, `sweep` and `sensitivity` share."""
     file = click.Path(dir_okay=False, path_type=Path)
     options = [
-        click.option("--from", "start", required=True, metavar="TIME", help="The first slot."),
+        click.option("--from", "start", required=True, metavar="TIME", help="A time, or as -30d."),
         click.option("--to", "end", metavar="TIME", help="Slots fall before this; by default now."),
         click.option("--every", metavar="1h", help="Use this gap, not the scout's own schedule."),
         parameter_option,
@@ -232,8 +233,9 @@ def _describe(result: "Backtest") -> str:
 
     zone, catches = result.replay.zone, catch_rows(result)
     columns = [c for c in REPORT_COLUMNS if c != "scout" or len(result.replay.scouts) > 1]
+    reports = [vars(r) | {"scout": r.scout.removeprefix(PREFIX)} for r in result.reports]
     return _join(
-        table(result.reports, columns, zone=zone, empty=""),
+        table(reports, columns, zone=zone, empty=""),
         _table(catches, list(catches[0]), zone) if catches else "",
         "\n".join([result.scope, result.headline]),
         "\n".join(result.caveats),
