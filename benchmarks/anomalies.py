@@ -25,15 +25,16 @@ WEEK = 168
 def parts(data: pl.DataFrame) -> dict[str, list[pl.DataFrame]]:
     """The series, scored one by one.
 
-    Every third by name was held aside during tuning, unless its source has no other series.
+    The second part is every third by name, unless its source has no other series. It was held
+    aside from the first round of tuning.
     """
     named = sorted(data.partition_by("series", as_dict=True).items())
     sources = [name.split("/")[0] for (name,), _ in named]
-    found: dict[str, list[pl.DataFrame]] = {"all": [], "tuned on": [], "held aside": []}
+    found: dict[str, list[pl.DataFrame]] = {"all": [], "first part": [], "second part": []}
     for index, (_, one) in enumerate(named):
         aside = index % 3 == 2 and sources.count(sources[index]) > 1
         found["all"].append(anomalies(one))
-        found["held aside" if aside else "tuned on"].append(found["all"][-1])
+        found["second part" if aside else "first part"].append(found["all"][-1])
     return found
 
 
@@ -179,7 +180,7 @@ def main() -> None:
         figures = "{:.2f} (precision {:.2f}, recall {:.2f})".format(*incident_f1(series))
         print(f"| Incident F1, {name} | {figures} |")
     for name, series in nab.items():
-        chosen_on = nab["all" if name == "all" else "tuned on"]
+        chosen_on = nab["all" if name == "all" else "first part"]
         threshold = max(np.arange(1, 4, 0.05), key=lambda t: nab_score(chosen_on, t))
         print(f"| NAB score, {name} | {nab_score(series, threshold):.1f} (at {threshold:.2f}) |")
     print(f"| NAB score, all, at the default threshold | {nab_score(nab['all'], 1):.1f} |")

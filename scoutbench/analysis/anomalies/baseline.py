@@ -96,8 +96,10 @@ def _at(values: Floats, positions: Ints) -> Floats:
     """Each segment's values at `positions`, and NaN at -1."""
     padded = np.concatenate([values, np.full((len(values), 1), np.nan)], axis=1)
     if len(positions) == 1:
-        return padded.take(positions[0], axis=1)
-    return np.stack([padded[row].take(at) for row, at in enumerate(positions)])
+        found: Floats = padded.take(positions[0], axis=1)
+    else:
+        found = np.stack([row.take(at) for row, at in zip(padded, positions, strict=True)])
+    return found
 
 
 def _follow_trend(then: Floats, daily: Floats, yesterday: Ints, weeks: Ints) -> Floats:

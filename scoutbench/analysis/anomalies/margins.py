@@ -70,7 +70,7 @@ class Scale:
     @cached_property
     def unit(self) -> Floats:
         """What residuals are divided by, so that busy and quiet hours can be compared."""
-        size = abs(self.expected) + trailing.mean(abs(self.block.values), HISTORY) / 2
+        size = abs(self.expected) + trailing.mean(abs(self.block.values), HISTORY) / 4
         return np.sqrt(np.where(size > 0, size, 1)) * self.thinness
 
     @cached_property

@@ -91,13 +91,15 @@ class _Tests:
 
     def own_side(self, pair: Floats) -> Floats:
         """Of a value above and one below, the one on the side where each point lies."""
-        return np.where(self.below, pair[1], pair[0])
+        chosen: Floats = np.where(self.below, pair[1], pair[0])
+        return chosen
 
     def point(self) -> Floats:
         """The reach for a point by itself. A fall cannot go far, so a deep one needs less."""
         reach = self._plain(bodies=6, tails=5)
         reach[1] = np.clip(0.4 * self.scale.size, self._plain(bodies=5, tails=3)[1], reach[1])
-        return np.multiply(self.width, reach)
+        reach *= self.width
+        return reach
 
     def stretch(self, test: Stretch) -> tuple[Floats, Floats]:
         """The reach, and the stretch's size against its yardstick."""
