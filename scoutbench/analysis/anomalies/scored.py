@@ -105,7 +105,7 @@ def anomalies(
     width = sensitivity**-0.5 if sensitivity else math.inf
 
     # Freeing one large array makes glibc keep the memory of the many smaller ones that follow,
-    # instead of faulting it in afresh for each. That saves a fifth of the time.
+    # instead of faulting it in afresh for each.
     np.empty(2_000_000)
     # The spare last column takes the points that only pad a block.
     verdicts = np.full((4, data.height + 1), np.nan)
