@@ -39,7 +39,7 @@ class World:
     private: bool = False
     """A backtest or trial: nothing outside its own ledger may change."""
     replay: bool = False
-    """Rows are visible from their arrival time, where a table has one."""
+    """Freshness ignores today's loads and syncs, which the past could not know."""
     overlay: tuple[Any, ...] = ()
     """Changes planted over the data."""
 
