@@ -51,7 +51,7 @@ class Backups:
             draft = Path(folder, "draft.zip")
             with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as zip:
                 self._fill(zip, Path(folder))
-                count = len(zip.namelist())
+                count = len(zip.namelist()) - 1  # without the manifest
             with draft.open("rb+") as file:
                 os.fsync(file.fileno())
             draft.replace(target)

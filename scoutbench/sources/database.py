@@ -99,7 +99,7 @@ class Database(Loading):
                 joint = " " if "://" not in uri else "&" if "?" in uri else "?"
                 uri += f"{joint}connect_timeout={CONNECT_SECONDS}"
             return import_extra("adbc_driver_postgresql.dbapi", "postgres").connect(uri)
-        if self.driver and self.driver.isidentifier() and find_spec(self.driver):
+        if self.driver and re.fullmatch(r"adbc_driver_\w+", self.driver) and find_spec(self.driver):
             return import_module(f"{self.driver}.dbapi").connect(uri)
         return manager.connect(driver=self.driver, uri=uri)
 

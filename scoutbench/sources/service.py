@@ -23,6 +23,10 @@ class Synced:
     skipped: int = 0
     error: str | None = None
 
+    def __str__(self) -> str:
+        counts = f"{self.added:,} added to {self.table}, {self.skipped:,} skipped."
+        return f"{self.source}: {counts}" + (f" It failed: {self.error}" if self.error else "")
+
 
 @dataclass(frozen=True, kw_only=True)
 class SourceStatus:

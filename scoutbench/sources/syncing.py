@@ -99,9 +99,11 @@ def _sync(workspace: Workspace, entry: Json, state: SourceState) -> Synced:
             added, skipped = added + step.added, skipped + step.skipped
             state = _saved(workspace, replace(state, position=step.position))
         state = replace(state, synced_at=now, error=None)
-    except (ScoutbenchError, OSError) as error:
+    except Exception as error:  # whatever a driver raises, the other sources must go on
         wait = error.wait if isinstance(error, ThrottledError) else wait
-        state = replace(state, error=str(error))
+        state = replace(
+            state, error=str(error) if isinstance(error, ScoutbenchError) else repr(error)
+        )
     finally:
         shutil.rmtree(folder, ignore_errors=True)
     _saved(workspace, replace(state, next_at=now + wait))

@@ -47,7 +47,7 @@ def test_a_bad_file_is_named_and_keeps_no_other_out(configure, drop, cli):
     assert "bad.csv, line 2" in result["error"]
     assert "failing" in cli("sources").out
     drop("bad.csv", "2026-01-02")
-    assert "added 1 rows to events" in cli("sync", "inbox").out
+    assert "1 added to events" in cli("sync", "inbox").out
     assert cli("sources", "--json").json[0]["status"] == "ok"
 
 

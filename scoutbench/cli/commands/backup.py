@@ -14,7 +14,7 @@ from scoutbench.cli.root import cli, json_option, open_bench
 def backup(file: Path | None, as_json: bool) -> None:
     """Copy the workspace, consistently and while it runs, to a new zip FILE."""
     made = open_bench().backups.create(file)
-    show(made, as_json, f"Wrote {made.files:,} files ({made.bytes / 1e6:,.1f} MB) to {made.path}.")
+    show(made, as_json, f"Wrote {made.files:,} files ({made.bytes / 1e6:,.2f} MB) to {made.path}.")
 
 
 @cli.command()

@@ -24,12 +24,5 @@ def sources(as_json: bool) -> None:
 def sync(names: tuple[str, ...], as_json: bool) -> None:
     """Sync the sources with these NAMES now, or all. A tick syncs those that are due."""
     results = open_bench().sources.sync(*names)
-    lines = (
-        f"{one.source}: added {one.added:,} rows to {one.table}, skipped {one.skipped:,}."
-        if one.added or one.skipped or not one.error
-        else f"{one.source} failed."
-        for one in results
-    )
-    text = "\n".join(f"{line} {one.error or ''}" for line, one in zip(lines, results, strict=True))
-    show(results, as_json, text or _NONE)
+    show(results, as_json, "\n".join(map(str, results)) or _NONE)
     fail_if(any(one.error for one in results))

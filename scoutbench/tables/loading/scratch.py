@@ -41,7 +41,13 @@ class Scratch:
         self.connection.close()
 
     def run(self, sql: str) -> list[tuple[Any, ...]]:
-        return self.connection.execute(sql).fetchall()
+        try:
+            return self.connection.execute(sql).fetchall()
+        except RuntimeError as error:  # how DuckDB reports Ctrl-C
+            if "interrupted" not in str(error):
+                raise
+            self.connection.interrupt()
+            raise KeyboardInterrupt from None
 
     def value(self, sql: str) -> Any:
         return self.run(sql)[0][0]

@@ -76,15 +76,19 @@ class Census:
             return census
         cells = ", ".join(map(quote_name, names))
         texts = batch.like.form == "text"
+        distinct = (
+            f"select __name, __cell, count(*) as __count, min({ROW}) as {ROW} "
+            f"from (select {ROW}, {cells} from {batch.source}) "
+            f"unpivot (__cell for __name in ({cells})) group by 1, 2"
+        )
         for name, kind, *found in scratch.run(
-            f"select __name, {_kind(texts)} as __kind, count(*), min({ROW}), "
+            f"select __name, {_kind(texts)} as __kind, sum(__count), min({ROW}), "
             f"arg_min(__cell, {ROW}), bool_and({_PLAIN}), "
             "bool_or(__kind = 'point' and regexp_matches(__v, '[.eE]') "
             "or __kind = 'comma' and regexp_matches(__v, '[,eE]')), "
             "coalesce(list(distinct regexp_extract(__cell, '\\p{Sc}')) filter (__v <> __cell), []) "
             f"from (select *, {_undressed('__cell') if texts else '__cell'} as __v "
-            f"from (select {ROW}, {cells} from {batch.source}) "
-            f"unpivot (__cell for __name in ({cells}))) group by 1, 2"
+            f"from ({distinct})) group by 1, 2"
         ):
             kinds = census.kinds.setdefault(name, {})
             if kind == "missing":

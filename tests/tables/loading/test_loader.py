@@ -227,6 +227,14 @@ def test_the_command_reports_counts_and_sets_bad_rows_aside(cli, tmp_path):
     assert sorted(row["where"][-1] for row in aside) == ["3", "4", "5"]
 
 
+@pytest.mark.parametrize("step", [1, 7919])
+def test_a_large_load_is_stored_in_time_order_whether_or_not_it_came_so(bench, step):
+    seconds = pl.int_range(300_000, eager=True) * step % 300_000
+    bench.load(pl.DataFrame({"time": seconds + 1_700_000_000}), table="t")
+    [file] = bench.data.reader().catalog.tables["t"].files
+    assert pl.read_parquet(file.path)["time"].is_sorted()
+
+
 def test_progress_rises_to_the_whole(bench):
     shares = []
     bench.load(ORDERS, table="t", progress=lambda done, total: shares.append(done / total))
