@@ -79,7 +79,8 @@ class Comparing(Following, Remembering):
         from scoutbench.tables.sql import check_expression
 
         found, among = self.reader.snapshot.table(table), _among(events)
-        others = f"not {among}" if events else None
+        settings = self.request.world.settings
+        others = production(found, settings, thorough=False) + f" and not {among}" * bool(events)
         traffic = self.series(table, where=others, history=HISTORY, fresh=False)
         if traffic.is_empty():
             self.close(f"{table} has no closed hour yet.", status="noop")
@@ -88,7 +89,7 @@ class Comparing(Following, Remembering):
         else:
             absent = "cast(null as varchar)"
             dimensions = {name: field(found, name) or absent for name in as_list(by)}
-        real = production(found, self.request.world.settings, thorough=bool(events))
+        real = production(found, settings, thorough=bool(events))
         conditions = [among, "true" if rows else real, check_expression(where) if where else "true"]
         selection = Selection(
             table=found,
@@ -187,6 +188,13 @@ class Comparing(Following, Remembering):
         found = change.departure
         change.comparison.recover(found.row, change.onset, change.until, found.sign)
 
+    def about(self, name: str, value: str) -> Json:
+        """For `report`: the entity, reviewers and shared cause of a finding on one segment."""
+        from scoutbench.running.hourly.causes import cause_of
+
+        cause = cause_of({name: value})
+        return {"entity": value[:2_000], "cause": cause, "reviewers": self.reviewers(value)}
+
     def reviewers(self, entity: str, *paths: str | None) -> list[Json]:
         """From memory, as `reviewer:SCOUT:ENTITY` or `reviewer:SCOUT`, or from CODEOWNERS."""
         config, root = self.request.config, self.request.world.root
@@ -200,12 +208,17 @@ class Comparing(Following, Remembering):
 
         return escape(words)
 
-    def announced(self, onset: datetime, until: datetime) -> bool:
-        """Whether a campaign, a launch or a holiday was annotated for these hours."""
+    def announced(self, onset: datetime, until: datetime, others: Iterable[str] = ()) -> bool:
+        """Whether a campaign, a launch or a holiday was annotated for these hours.
+
+        One whose text names any of `others`, such as another referrer, is about that instead.
+        """
+        rivals = {name.casefold() for name in others if len(name) > 3}
         return any(
             mark.kind in ("campaign", "launch", "holiday")
             and mark.at < until
             and (mark.until or mark.at + timedelta(days=2)) > onset
+            and rivals.isdisjoint(word.strip(".,:()") for word in mark.text.casefold().split())
             for mark in self.annotations()
         )
 

@@ -33,6 +33,7 @@ class Following(Reporting):
         name: str | None = None,
         direction: str = "both",
         sensitivity: float = 1.0,
+        segment_sensitivity: float = 1.0,
         fresh: bool = True,
         **series: Any,
     ) -> "Watch":
@@ -50,6 +51,7 @@ class Following(Reporting):
             zone=self.zone,
             direction=direction,
             sensitivity=sensitivity,
+            segment_sensitivity=segment_sensitivity,
         )
 
     def follow(self, watch: "Watch") -> Iterator[Json]:

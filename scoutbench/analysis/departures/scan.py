@@ -71,28 +71,26 @@ class Scan:
                 which, place = np.unravel_index(scores[row].argmax(), scores[row].shape)
                 end = size - scores.shape[2] + int(place) + 1
                 found = self._dated(self.measure(row, max(end - LENGTHS[which], 0), end, sign))
-                if not self._weekly(found):
+                # A mild move is not made large by its one worst hour.
+                if found.times >= self.factor**0.85 and not self._weekly(found):
                     yield found
 
     def measure(self, row: int, start: int, end: int, sign: int) -> Departure:
         """One window's figures, whether or not it stands out."""
-        usuals, span = self._usuals, np.s_[row, start:end]
+        span = np.s_[row, start:end]
         length = min(LENGTHS, key=lambda one: abs(math.log(one / (end - start))))
         observed, exposure = self.value[span].sum(), self.exposure[span].sum()
-        sums = [usual.expected[span].sum() for usual in usuals]
-        scores = [
-            sign * self._score(observed, due, exposure, usual.clumping[row], drift[length][row])
-            for usual, drift, due in zip(usuals, self._drifts, sums, strict=True)
-        ]
+        dues = [usual.expected[span].sum() for usual in self._usuals]
+        due, score = self._judged(observed, dues, exposure, row, length, sign)
         return Departure(
             row=row,
             start=start,
             end=end,
             sign=sign,
             observed=float(observed),
-            expected=float(sign * max(sign * due for due in sums)),
+            expected=float(due),
             exposure=float(exposure),
-            score=self._combined(scores).item(),
+            score=score.item(),
         )
 
     def expected(self, found: Departure) -> Floats:
@@ -123,17 +121,34 @@ class Scan:
         """The score of the window that ends at each hour, or 0 where the move is small."""
         recent = np.s_[:, -(self.hours.fresh + length) :]
         observed, exposure = (rolling(m[recent], length) for m in (self.value, self.exposure))
-        large, scores = np.ones(observed.shape, bool), []
-        for usual, drift in zip(self._usuals, self._drifts, strict=True):
-            due = rolling(usual.expected[recent], length)
-            large &= (due > TINY) & (sign * observed >= sign * due * self.factor**sign)
-            score = self._score(observed, due, exposure, usual.clumping, drift[length])
-            scores.append(sign * score)
-        return np.where(large, self._combined(scores), 0)
+        dues = [rolling(usual.expected[recent], length) for usual in self._usuals]
+        due, score = self._judged(observed, dues, exposure, slice(None), length, sign)
+        large = (due > TINY) & (sign * observed >= sign * due * self.factor**sign)
+        return np.where(large, score, 0)
 
-    def _combined(self, scores: list[Floats]) -> Floats:
-        """The clock is the noisier yardstick, so it has only to agree."""
-        return np.minimum(scores[0], 2 * scores[-1]) if len(scores) > 1 else scores[0]
+    def _judged(
+        self,
+        observed: Array,
+        dues: list[Array],
+        exposure: Array,
+        rows: int | slice,
+        length: int,
+        sign: int,
+    ) -> tuple[Floats, Floats]:
+        """What the nearest yardstick expects, and the score against it.
+
+        The clock is the noisier one, so by its own noise it has only to agree.
+        """
+        due = sign * np.max([sign * one for one in dues], axis=0)
+        noises = [
+            (usual.clumping[rows], drift[length][rows])
+            for usual, drift in zip(self._usuals, self._drifts, strict=True)
+        ]
+        score = sign * self._score(observed, due, exposure, *noises[0])
+        if len(dues) > 1:
+            by_clock = sign * self._score(observed, dues[1], exposure, *noises[1])
+            score = np.minimum(score, 2 * by_clock)
+        return due, score
 
     def _score(
         self, observed: Array, due: Array, exposure: Array, clumping: Array, drift: Array | float
@@ -152,11 +167,14 @@ class Scan:
         """Move both ends to where the hours stop looking more like the departure than the usual."""
         score = found.score
         for _ in range(2):
-            ratio = min(max(found.ratio, 0.02), 50)
+            ratio = min(max(found.ratio, 0.02), 1e6)
             gain = self.value[found.row] * math.log(ratio) - (ratio - 1) * self.expected(found)
             sums = np.concatenate([[0], gain.cumsum()])
             peak = found.start + int(gain[found.start : found.end].argmax())
-            start = peak - int(sums[peak::-1].argmin())
+            # Two usual days end the search, or it would join this to an earlier episode.
+            usual = np.flatnonzero(rolling(gain, 48)[: peak + 1] < 0)
+            earliest = max(int(usual[-1]) - 47, 0) if len(usual) else 0
+            start = peak - int(sums[earliest : peak + 1][::-1].argmin())
             end = peak + 1 + int(sums[peak + 1 :].argmax())
             found = self.measure(found.row, start, end, found.sign)
         return Departure(**vars(found) | {"score": max(score, found.score)})

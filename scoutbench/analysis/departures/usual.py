@@ -63,7 +63,10 @@ class Usual:
     @cached_property
     def clumping(self) -> Floats:
         """An hour's variance over what independent rows would give."""
-        noise = _sum((self.value - self.expected) ** 2, self.calm)
+        gap = np.where(self.calm, self.value - self.expected, 0)
+        noise = _sum(gap**2, self.calm)
+        if self.kind == "share":  # what is counted an hour late evens out, and is no clumping
+            noise = np.minimum(noise, 1.3 * (rolling(gap, 8) ** 2).sum(1, keepdims=True) / 8)
         filled = _sum(self.exposure > 0, self.calm)
         ratio = noise / (_sum(self._variance, self.calm) + TINY) * (1 + 10 / (filled + 1))
         return np.maximum(ratio, TINY if self.kind == "mean" else 1)
@@ -130,9 +133,10 @@ class Usual:
         """A first guess at `clumping`, from one hour to the next, which a level cannot sway."""
         value, exposure = (m[:, : self.hours.past] for m in (self.value, self.exposure))
         total = value.sum(1, keepdims=True)
-        gap = value - exposure * total / (exposure.sum(1, keepdims=True) + TINY)
-        scatter = (np.diff(gap) ** 2).sum(1, keepdims=True) / (2 * total + TINY)
-        return np.maximum(scatter, 1 if self.kind == "count" else TINY)  # type: ignore[no-any-return]
+        rate = total / (exposure.sum(1, keepdims=True) + TINY)
+        scatter = (np.diff(value - exposure * rate) ** 2).sum(1, keepdims=True) / (2 * total + TINY)
+        least = {"count": 1, "share": np.maximum(1 - rate, 0.01), "mean": TINY}[self.kind]
+        return np.maximum(scatter, least)  # type: ignore[no-any-return]
 
     @property
     def _variance(self) -> Floats:

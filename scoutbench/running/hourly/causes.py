@@ -28,6 +28,8 @@ SEGMENTS = ("$browser", "$geoip_country_code", "$os", "$device_type", "$app_vers
 SOURCES = ("$lib", "$host", "service", "event")
 SILENT = 4.0
 """A source is silent when it sends this many times less than usual."""
+OUTAGE = 12.0
+"""The same for a whole table: a holiday takes most of the traffic, and an outage all of it."""
 MAX_CHANGES = 30
 ROWS_FOR_EACH_PERSON = 50_000
 """The least reach grows with the product: one person for so many rows a day."""
@@ -64,10 +66,16 @@ def silences(run: "Comparing", table: str, sources: Sequence[str], factor: float
     names = run.present(sources, table=table)
     rows = run.hourly(table=table, by=names, measures={"rows": "count(*)"})
     how = {"direction": "down", "unit": "{} rows an hour", "fold": False}
-    # A holiday takes most of the traffic, and an outage all of it.
-    found = rows.changes(f"rows of {table}", by=[], against="clock", factor=max(factor, 12), **how)
+    found = rows.changes(
+        f"rows of {table}", by=[], against="clock", factor=max(factor, OUTAGE), **how
+    )
     for name in names:
         found += rows.changes(f"rows of {table}", by=name, against="rest", factor=factor, **how)
+
+    def is_silent(change: Change) -> bool:
+        """With no rest to speak of, a source is the whole table under another name."""
+        alone = change.samples < change.departure.expected / 10
+        return change.ratio <= 1.3 / (max(factor, OUTAGE) if alone else factor)
 
     def breadth(change: Change) -> float:
         """Of sources that missed about as much, the one listed first is the likelier cause."""
@@ -75,7 +83,9 @@ def silences(run: "Comparing", table: str, sources: Sequence[str], factor: float
         return (change.departure.expected - change.count) * 0.6**place
 
     settled: list[Change] = []
-    for change in sorted(found, key=lambda change: (-breadth(change), change.key)):
+    for change in sorted(
+        filter(is_silent, found), key=lambda change: (-breadth(change), change.key)
+    ):
         leaders = (one for one in settled if one.follows is None and change.coincides(one))
         leader = next((one for one in leaders if not change.holds_without(one.segment)), None)
         # The whole table has the cause that a blocked run gives it.

@@ -50,6 +50,12 @@ class Change(Result):
         return [self.name, *self.segment.values()][-1]
 
     @property
+    def siblings(self) -> list[str]:
+        """The other values of the dimension that names it."""
+        values = (self.comparison.hourly.values(name) for name in list(self.segment)[-1:])
+        return [value for listed in values for value in listed if value != self.entity]
+
+    @property
     def rose(self) -> bool:
         return self.departure.sign > 0
 
@@ -104,13 +110,19 @@ class Change(Result):
         return "returned" if quiet and before.sum() >= 10 else "grown"
 
     @property
+    def is_unheard_of(self) -> bool:
+        """Whether these hours would usually have held not one."""
+        return self.comparison.scan.kind != "mean" and self.departure.expected < 0.5
+
+    @property
     def figures(self) -> str:
         """Observed against expected, in words."""
         unit = self.comparison.unit
         if unit == "%":
-            return f"{percent(self.observed)}, against {percent(self.expected)} expected"
-        rare = self.comparison.per is None and self.departure.expected < 0.5
-        usual = "none" if rare else number(self.expected)
+            usual = "none" if self.is_unheard_of else percent(self.expected)
+            return f"{percent(self.observed)}, against {usual} expected"
+        sign = unit.partition("{")[0]
+        usual = "none" if self.is_unheard_of else sign + number(self.expected)
         return f"{unit.format(number(self.observed))}, against {usual} expected"
 
     @property

@@ -133,7 +133,7 @@ def _reach(change: Change) -> str:
 
 
 def _reason(change: Change) -> str:
-    if change.departure.expected < 0.5 and change.comparison.per is None:
+    if change.is_unheard_of:
         return f"It is not usually seen at all. {_reach(change)}".strip()
     size = f"{number(change.ratio)} times" if change.rose else percent(change.ratio) + " of"
     return f"It is at {size} its usual rate."

@@ -36,6 +36,8 @@ class Watch(Result):
     """Whether the measure is a count or a sum, as against a ratio, an average or a quantile."""
     direction: str = "both"
     sensitivity: float = 1.0
+    segment_sensitivity: float = 1.0
+    """Multiplies `sensitivity` for the segments. At 0 they only explain a move of the whole."""
 
     @classmethod
     def of(cls, subject: Subject, series: Callable[..., Any], **fields: Any) -> Self:
@@ -68,9 +70,9 @@ class Watch(Result):
                 by=self._by,
                 weight=None if self.summed else "weight",
                 direction=self.direction,
-                sensitivity=self.sensitivity,
+                sensitivity=self.sensitivity * share,
             )
-            for part in parts
+            for part, share in zip(parts, (1, self.segment_sensitivity), strict=False)
         )
 
     @cached_property

@@ -94,7 +94,7 @@ class Account:
         return [*self.named, *apart][:LISTED]
 
     def _priority(self) -> tuple[str, str]:
-        far = self._peak["score"] >= 3
+        far = self._peak["score"] >= 2
         large = abs(self._peak["value"] - self._peak["expected"]) >= abs(self._peak["expected"]) / 2
         scope = "One segment" if self.lead else "The whole measure"
         reason = f"{scope} is {'far ' if far and large else ''}outside its usual range."
