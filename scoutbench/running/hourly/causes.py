@@ -65,17 +65,16 @@ def silences(run: "Comparing", table: str, sources: Sequence[str], factor: float
     """The whole table, then the sources that missed most; each follows one that accounts for it."""
     names = run.present(sources, table=table)
     rows = run.hourly(table=table, by=names, measures={"rows": "count(*)"})
-    how = {"direction": "down", "unit": "{} rows an hour", "fold": False}
-    found = rows.changes(
-        f"rows of {table}", by=[], against="clock", factor=max(factor, OUTAGE), **how
-    )
+    how: Json = {"direction": "down", "unit": "{} rows an hour", "fold": False}
+    what, outage = f"rows of {table}", max(factor, OUTAGE)
+    found = rows.changes(what, by=[], against="clock", factor=outage, **how)
     for name in names:
-        found += rows.changes(f"rows of {table}", by=name, against="rest", factor=factor, **how)
+        found += rows.changes(what, by=name, against="rest", factor=factor, **how)
 
     def is_silent(change: Change) -> bool:
         """With no rest to speak of, a source is the whole table under another name."""
         alone = change.samples < change.departure.expected / 10
-        return change.ratio <= 1.3 / (max(factor, OUTAGE) if alone else factor)
+        return change.ratio <= 1.3 / (outage if alone else factor)
 
     def breadth(change: Change) -> float:
         """Of sources that missed about as much, the one listed first is the likelier cause."""
@@ -84,7 +83,7 @@ def silences(run: "Comparing", table: str, sources: Sequence[str], factor: float
 
     settled: list[Change] = []
     for change in sorted(
-        filter(is_silent, found), key=lambda change: (-breadth(change), change.key)
+        filter(is_silent, found), key=lambda one: (-breadth(one), one.key)
     ):
         leaders = (one for one in settled if one.follows is None and change.coincides(one))
         leader = next((one for one in leaders if not change.holds_without(one.segment)), None)

@@ -1,0 +1,165 @@
+"""The canonical fleet, at its defaults, on generated products with planted incidents and decoys.
+
+    python benchmarks/fleet.py [--products 2] [--seed 1000] [--verbose]
+    python benchmarks/fleet.py --tick 5000000
+
+The first replays a week of daily ticks on each product, and scores the reports. Seeds below 1000
+were used while the scouts were written. The second times one tick of the whole fleet.
+"""
+
+import argparse
+import re
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+
+import scoutbench as sb
+from scoutbench.demo.play import furnish
+from scoutbench.demo.product import generate
+from scoutbench.demo.product.truth import FLEET_KINDS, Planted
+from scoutbench.domain.config import PREFIX
+from scoutbench.domain.reports import Finding
+from scoutbench.replay import Backtest
+
+END = datetime(2026, 5, 4, tzinfo=UTC)
+DAY = timedelta(days=1)
+TICKS = 7
+SLACK = timedelta(hours=12)
+
+
+@dataclass
+class Score:
+    weeks: float = 0
+    planted: Counter[str] = field(default_factory=Counter)
+    caught: Counter[str] = field(default_factory=Counter)
+    reported: int = 0
+    """Incidents with any report, in time or not."""
+    reports: int = 0
+    false: int = 0
+    failures: int = 0
+
+    def add(self, played: Backtest, incidents: list[Planted], verbose: bool) -> None:
+        """A report is true if a finding in it matches an incident, and counts for the first."""
+        owner: dict[str, int] = {}
+        caught = set()
+        for run, outcome in zip(played.runs, played.outcomes, strict=True):
+            findings = [one for one in outcome.effects.reports if isinstance(one, Finding)]
+            scout = run.scout.removeprefix(PREFIX)
+            for finding, filed in zip(findings, run.findings, strict=False):
+                near = [(n, one) for n, one in enumerate(incidents) if overlaps(finding, one)]
+                named = [n for n, one in near if names(finding, scout, one)]
+                caught |= {n for n in named if run.now <= due(incidents[n], played)}
+                for n in named or [n for n, one in near if scout in one.related]:
+                    owner.setdefault(filed["report_id"], n)
+        true = [report for report in played.reports if report.id in owner]
+        self.weeks += len({run.now for run in played.runs}) / 7
+        self.planted.update(one.kind for one in incidents)
+        self.caught.update(incidents[n].kind for n in caught)
+        self.reported += len({*caught, *(owner[report.id] for report in true)})
+        self.reports += len(true)
+        self.false += len(played.reports) - len(true)
+        self.failures += len(played.failures)
+        lines = [f"failed: {run.scout}: {run.error}" for run in played.failures]
+        lines += [f"missed: {one.description}" for n, one in enumerate(incidents) if n not in caught]
+        for report in played.reports:
+            kind = incidents[owner[report.id]].kind if report.id in owner else "FALSE"
+            lines.append(f"{kind}: {report.title}")
+        if verbose:
+            print("".join(f"  {line}\n" for line in sorted(lines)), end="", flush=True)
+
+    def __str__(self) -> str:
+        caught, planted = self.caught.total(), self.planted.total()
+        missed = ", ".join(f"{kind} {n}" for kind, n in (self.planted - self.caught).items())
+        return (
+            f"caught within two days: {caught} of {planted} ({caught / max(planted, 1):.0%}); "
+            f"missed: {missed or 'none'}\n"
+            f"false reports: {self.false} in {self.weeks:.0f} weeks "
+            f"({self.false / self.weeks:.2f} a week)\n"
+            f"reports for each incident: {self.reports / max(self.reported, 1):.2f}\n"
+            f"failed runs: {self.failures}"
+        )
+
+
+def due(incident: Planted, played: Backtest) -> datetime:
+    """A flag that has always been stale can be seen no sooner than the first tick."""
+    return max(incident.start, played.replay.start) + 2 * DAY
+
+
+def overlaps(finding: Finding, incident: Planted) -> bool:
+    until = finding.until or incident.end
+    return (finding.onset or until) <= incident.end + SLACK and until >= incident.start
+
+
+def names(finding: Finding, scout: str, incident: Planted) -> bool:
+    """Whether the finding names the incident's entity, or a log line's longest fixed words."""
+    if scout not in (incident.scout, *incident.related):
+        return False
+    if incident.kind == "survey_theme":  # a theme has no fixed name
+        return finding.key.startswith("theme:")
+    words = max(re.split(r"\S*\{\}\S*", incident.entity), key=len).strip()
+    return words in f"{finding.key} {finding.title} {finding.segments}"
+
+
+def accuracy(first_seed: int, products: int, verbose: bool) -> Score:
+    score = Score()
+    for seed in range(first_seed, first_seed + products):
+        rng = np.random.default_rng(seed)
+        days, daily = int(rng.integers(21, 43)), round(10 ** rng.uniform(3.5, 4.5))
+        kinds = [kind for kind in FLEET_KINDS if kind != "flag_stale" or days > 30 + TICKS]
+        end = END + timedelta(hours=int(rng.integers(24 * 7)))
+        product = generate(
+            seed=seed,
+            end=end,
+            days=days,
+            size=days * daily,
+            incidents=rng.choice(kinds, 6, replace=False).tolist(),
+            incident_days=TICKS - 1,
+        )
+        print(f"seed {seed}: {days} days of {daily:,} events, {product.shape.audience}", flush=True)
+        with tempfile.TemporaryDirectory() as folder:
+            bench = sb.init(folder, timezone=product.shape.zone.key, now=end)
+            furnish(bench.workspace, product)
+            played = bench.backtest(None, end - (TICKS - 1) * DAY, end + DAY, every="1d")
+        score.add(played, product.incidents, verbose)
+    return score
+
+
+def tick(size: int) -> None:
+    """The second day's tick, as cron would start it."""
+    with tempfile.TemporaryDirectory() as folder:
+        bench = sb.init(folder, now=END - DAY)
+        furnish(bench.workspace, generate(seed=1000, end=END, size=size, zone="UTC"))
+        command = [str(Path(sys.executable).with_name("scoutbench")), "-C", folder, "--now"]
+        for now in (END - DAY, END):
+            started = time.perf_counter()
+            subprocess.run([*command, now.isoformat(), "tick"], check=True, capture_output=True)
+            print(f"tick at {now:%Y-%m-%d}: {time.perf_counter() - started:.1f} s")
+        for run in sb.open(folder, now=END).runs.list(limit=14):
+            print(f"  {run.scout.removeprefix(PREFIX):20}{run.status:8}{run.seconds:5.1f} s")
+
+
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--products", type=int, default=2)
+    parser.add_argument("--seed", type=int, default=1000, help="of the first product")
+    parser.add_argument("--verbose", action="store_true", help="list every report and miss")
+    parser.add_argument("--tick", type=int, metavar="EVENTS", help="time a tick over so many")
+    options = parser.parse_args()
+    if options.tick:
+        tick(options.tick)
+    else:
+        print(accuracy(options.seed, options.products, options.verbose))
+
+
+if __name__ == "__main__":
+    main()
