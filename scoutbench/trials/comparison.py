@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 
 from scoutbench.analysis.results import plural
 from scoutbench.domain.records import Json, Listing
+from scoutbench.replay.backtest import WEEK
 from scoutbench.replay.scoring import median_delay
 from scoutbench.trials.agreement import Agreement
 from scoutbench.trials.grades import Counts, Grade, SavedGrade
@@ -235,8 +236,9 @@ class Comparison:
             sums = [self._by_day(tally.others) for tally in tallies]
             sizes = {d: n * self.results.weeks / len(slots) for d, n in self._by_day(slots).items()}
         else:
-            sums = [self._by_day(tally.flagged) for tally in tallies]
-            sizes = dict(self._by_day(self.results.quiet))
+            # One report flags days on end, so days are no independent evidence of this.
+            sums = [self._by_week(tally.flagged) for tally in tallies]
+            sizes = dict(self._by_week(self.results.quiet))
         units = ((sums[0][unit] - sums[1][unit], size * repeats) for unit, size in sizes.items())
         return Paired.of(units, repeats)
 
@@ -268,6 +270,9 @@ class Comparison:
 
     def _by_day(self, times: Iterable[datetime]) -> Counter[Hashable]:
         return Counter(self._days.get(now) for now in times)
+
+    def _by_week(self, times: Iterable[datetime]) -> Counter[Hashable]:
+        return Counter((now - self.plan.start) // WEEK for now in times)
 
 
 def _passes(grades: Iterable[tuple[Entry, Grade]]) -> Iterator[tuple[Hashable, bool]]:

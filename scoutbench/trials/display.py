@@ -63,7 +63,7 @@ def difference_rows(trial: "Trial") -> list[Json]:
 def method(trial: "Trial") -> str:
     contest = trial.comparison.contest
     count = len(contest.rivals) * len(contest.measures)
-    units = "incident or day" if trial.plan.end else "repeat"
+    units = "incident, day or week" if trial.plan.end else "repeat"
     return (
         f"Differences from the baseline are paired, and resampled by {units}. The "
         f"{plural(count, 'interval')} hold together with 95% confidence."
@@ -247,7 +247,9 @@ def _evidence(trial: "Trial") -> Iterator[Markup]:
 def _pair_html(trial: "Trial", pair: "Pair", rival: str) -> Markup:
     zone = trial.folder.workspace.zone
     sides = (
-        html.section(label, case_html(entry and trial.case(entry.item), zone, charts=False))
+        html.section(
+            label, case_html(trial.case(entry.item) if entry else None, zone, charts=False)
+        )
         for label, entry in ((trial.plan.labels[0], pair.first), (rival, pair.second))
     )
     columns = Markup().join(

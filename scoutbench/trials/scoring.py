@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from threading import Event
+from typing import Any
 
 from scoutbench.domain.validation import one_of, text
 from scoutbench.errors import NotFoundError
@@ -66,7 +67,7 @@ def ask_model(
     return None
 
 
-def _save(trial: Trial, grade: Grade, cost_usd: float = 0.0, **key: str) -> SavedGrade:
+def _save(trial: Trial, grade: Grade, cost_usd: float = 0.0, **key: Any) -> SavedGrade:
     saved = SavedGrade(**vars(grade), trial_id=trial.id, cost_usd=cost_usd, **key)
     with trial.folder.workspace.store.transaction() as db:
         db.put(saved)

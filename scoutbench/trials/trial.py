@@ -195,8 +195,9 @@ class Trial:
 
     @cached_property
     def _comparison(self) -> Comparison | None:
-        results = self.folder.results()
-        return results and Comparison(self.plan, results, self.saved, self.folder.workspace.zone)
+        if (results := self.folder.results()) is None:
+            return None
+        return Comparison(self.plan, results, self.saved, self.folder.workspace.zone)
 
     @property
     def _decision(self) -> Decision:

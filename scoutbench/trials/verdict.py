@@ -15,7 +15,7 @@ from scoutbench.trials.intervals import ALPHA, Interval, Paired, corrected_tail
 from scoutbench.trials.variants import BASELINE
 
 DEFAULT_TOLERANCE = 2.0
-MOST_FLAGGED = 0.4
+MOST_FLAGGED = 0.5
 """Catching more is not worth flagging this much more of the time outside incidents."""
 
 
@@ -273,8 +273,8 @@ class Contest:
 
     def _more(self, measure: Measure, gain: Paired, bar: float, tail: float) -> str:
         unit = self._unit(measure)
-        how = {"day": "lengthen the range", "repeat": "add repeats"}.get(
-            unit, "add probes or mark more"
+        how = {"incident": "add probes, or mark more", "repeat": "add repeats"}.get(
+            unit, "lengthen the range"
         )
         if needed := gain.needed(bar, tail):
             more = f"{plural(needed, unit)}, in place of {gain.units:,}"
@@ -292,7 +292,7 @@ class Contest:
         )
 
     def _unit(self, measure: Measure) -> str:
-        return "incident" if measure is CAUGHT else self.unit
+        return {CAUGHT: "incident", FLAGGED: "week"}.get(measure, self.unit)
 
 
 def _name(label: str) -> str:

@@ -5,6 +5,7 @@ from functools import partial
 
 from scoutbench.domain.clock import format_time
 from scoutbench.render import html
+from scoutbench.render.values import clipped
 from scoutbench.trials import display
 from scoutbench.trials.trial import Trial
 from scoutbench.widgets import parts
@@ -61,10 +62,10 @@ class Trials(Panel):
         self.on(lambda: self._listing or self._open(), self.chosen, region=self.page)
 
     def _list(self, chosen: str) -> None:
-        options = {
-            f"{format_time(one.created_at, self.zone)} · {', '.join(one.labels[1:])} · {one.id}": one.id
-            for one in self.bench.trials.list(self.scout.value)
-        }
+        options = {}
+        for one in self.bench.trials.list(self.scout.value):
+            variants = clipped(", ".join(one.labels[1:]), 80)
+            options[f"{format_time(one.created_at, self.zone)} · {variants} · {one.id}"] = one.id
         self._listing = True
         try:
             controls.offer(self.chosen, {_NEW: "", **options}, chosen)
