@@ -127,7 +127,8 @@ def light(root):
 
 def prepare(root, events, history):
     bench = sb.init(root, fleet=False, now=END)
-    product = generate(end=END, days=DAYS, size=events, zone="UTC", growth=0, incident_days=28)
+    size = round(events * 1.15)  # the generator falls about a tenth short of its size
+    product = generate(end=END, days=DAYS, size=size, zone="UTC", growth=0, incident_days=28)
     with tempfile.TemporaryDirectory(dir=root) as raw:
         for number, (rows, _) in enumerate(product.chunks()):
             rows.write_parquet(Path(raw, f"{number:04}.parquet"))

@@ -3,7 +3,8 @@
     python benchmarks/widgets.py [--events 5000000] [--reports 10000]
 
 The slider is timed from the key press to the frame that shows the new chart, and the inbox from
-running its cell to the frame that shows its rows. Each is also timed in the kernel alone.
+running its cell to the frame that shows its rows. The CPU time of the kernel and of the page
+is given too, since it holds on a busy machine.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import duckdb
 
@@ -104,10 +106,27 @@ def in_browser(bench: sb.Workbench, folder: Path) -> None:
     with driver.chromium() as browser, driver.jupyterlab(browser, folder, folder) as lab:
         book = lab.run(bench.workspace, opening, f"Lab(bench, parameters={DRAFT})", name="slider")
         book.locator(".sb-plot svg").wait_for()
-        handle = book.get_by_role("slider")
-        say("slider, in the browser", [handle.evaluate(_SLIDE) for _ in range(STEPS)], SLIDER_MS)
+        handle = book.get_by_role("slider").element_handle()
+        on_page(lab.page, "slider", lambda: handle.evaluate(_SLIDE), STEPS, SLIDER_MS)
         lab.run(bench.workspace, opening, "Inbox(bench)").locator(".sb-pager").wait_for()
-        say("inbox, in the browser", [lab.page.evaluate(_OPEN) for _ in range(5)], INBOX_MS)
+        on_page(lab.page, "inbox", lambda: lab.page.evaluate(_OPEN), 5, INBOX_MS)
+
+
+def on_page(page: Any, what: str, act: Callable[[], float], repeats: int, target: float) -> None:
+    session = page.context.new_cdp_session(page)
+    session.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+    def busy() -> float:
+        metrics = session.send("Performance.getMetrics")["metrics"]
+        return next(1000 * m["value"] for m in metrics if m["name"] == "TaskDuration")
+
+    elapsed, used = [], []
+    for _ in range(repeats):
+        before = busy()
+        elapsed.append(act())
+        used.append(busy() - before)
+    say(f"{what}, CPU in the page", used, target)
+    say(f"{what}, from end to end", elapsed, target)
 
 
 def say(what: str, times: list[float], target: float) -> None:

@@ -86,7 +86,7 @@ class Reading:
         subject = self.watch.subject
         if subject.dimensions or isinstance(subject, QuerySubject):
             return self.watch.drivers(episode)
-        options = {"per": subject.per, "where": subject.where}
+        options: Json = {"per": subject.per, "where": subject.where}
         try:
             window = episode.onset, episode.until
             return self.reader.drivers(subject.table, subject.measure, after=window, **options)
@@ -124,23 +124,27 @@ def last_days(start: datetime, end: datetime) -> str:
 
 
 def _with_rings(spec: Json) -> Json:
-    line = spec["layer"][-1]["encoding"]
+    *below, hover, flags = spec["layer"]
+    x, y = flags["encoding"]["x"], flags["encoding"]["y"]
     rings = {
         "name": "candidates",
         "transform": [{"filter": "isValid(datum.ring)"}],
         "mark": {"type": "point", "size": 220, "color": charts.RED, "strokeWidth": 1.5},
-        "encoding": {"x": line["x"], "y": {**line["y"], "field": "ring"}},
+        "encoding": {"x": x, "y": {**y, "field": "ring"}},
     }
     flatten, *derived = spec["transform"]
-    for layer in spec["layer"]:
+    for layer in (*below, hover):
         if "mark" in layer:
-            layer["transform"] = [{"filter": "!isValid(datum.ring)"}, *layer.get("transform", [])]
-    series, marks = spec["data"]["values"]
+            layer["transform"] = [{"filter": "!isValid(datum.ring)"}]
+    # A tooltip for every point is most of a redraw's cost, so they exist only under the mouse.
+    hover["transform"].append({"filter": "hovering"})
+    changes = {"pointerenter": "true", "pointerleave": "false"}
+    on = [{"events": event, "update": value} for event, value in changes.items()]
     fields = [*flatten["flatten"], "ring"]
-    values = [dict.fromkeys(fields, ()) | rows for rows in (series, marks)]
     return spec | {
         "height": 240,
-        "data": {"values": values},
+        "params": [{"name": "hovering", "value": False, "on": on}],
+        "data": {"values": [dict.fromkeys(fields, ()) | rows for rows in spec["data"]["values"]]},
         "transform": [{"flatten": fields}, *derived],
-        "layer": [*spec["layer"], rings],
+        "layer": [*below, hover, rings, flags],
     }

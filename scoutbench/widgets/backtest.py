@@ -87,7 +87,11 @@ class Backtest(Panel):
         )
         self.pages.children = [self.tabs]
         inputs = self.start, self.end, self.every, *self.form.controls.values()
-        self.on(lambda: [region.outdate() for region in self._regions], *inputs)
+        self.on(self._outdate, *inputs)
+
+    def _outdate(self) -> None:
+        for region in self._regions:
+            region.outdate()
 
     def run(self) -> None:
         self._start(self.timeline, "Backtesting", self.bench.backtests.run, self._result)
@@ -228,8 +232,7 @@ class Backtest(Panel):
 
         def changed() -> None:
             table.set(incidents.list(scout))
-            for outdated in self._regions:
-                outdated.outdate()
+            self._outdate()
 
         def add() -> None:
             incidents.add(name.value, start.value, end.value)

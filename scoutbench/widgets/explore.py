@@ -128,7 +128,7 @@ class Explore(Panel):
         result = self.region()
 
         def run() -> None:
-            asked = {"dimensions": dimensions.value or None, "where": where.value.strip() or None}
+            asked: Json = {"dimensions": dimensions.value, "where": where.value.strip()}
             asked |= {"window": window.value, "now": self._now(), "against": before.value.strip()}
             name, what = table.value, measure.value
             result.start(

@@ -5,6 +5,7 @@ from scoutbench.fleet.coverage import Coverage
 from scoutbench.render import html
 from scoutbench.render.values import short_name
 from scoutbench.tables.profile import Profile
+from scoutbench.tables.schema import Field
 from scoutbench.widgets import parts
 from scoutbench.widgets.kit import Chart, Panel, Table, Tabs, column, controls, row
 from scoutbench.widgets.kit.layout import Widget
@@ -70,7 +71,7 @@ class Start(Panel):
         event = controls.choice("Event", [_ALL_ROWS])
         search = controls.text("Find a field", eager=True)
         listing = Table(size=15, empty="No field matches.")
-        region, known = self.region(listing), []
+        region, known = self.region(listing), list[Field]()
 
         def narrow() -> None:
             listing.set([field for field in known if search.value.lower() in field.name.lower()])
@@ -78,7 +79,7 @@ class Start(Panel):
         def read() -> None:
             source, name = table.value, event.value if event.index else table.value
 
-            def take(fields: list[object]) -> None:
+            def take(fields: list[Field]) -> None:
                 known[:] = fields
                 narrow()
 

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 
 import scoutbench as sb
@@ -40,11 +41,16 @@ def test_from_a_csv_to_a_dismissed_report_while_a_scheduler_ticks(lab, tmp_path)
         for _ in range(10):
             slider.press("ArrowRight")
         expect(panel.locator(".widget-readout")).to_have_text("0.50")
-        panel.locator(".candidates_marks path").click()
+        panel.locator(".candidates_marks path").click(position={"x": 4, "y": 8})
         expect(panel.get_by_text(f"driven by region = {HOSTILE}")).to_be_visible()
 
         panel.get_by_label("Name", exact=True).fill("surge")
         panel.get_by_role("button", name="Save as scout").click()
+        expect(panel.get_by_text("Saved surge.")).to_be_visible()
+        for _ in range(600):  # a scout never overlaps itself, so the scheduler goes first
+            if bench.runs.list():
+                break
+            time.sleep(0.5)
         panel.get_by_role("button", name="Run it now").click()
         expect(panel.get_by_text("The run ended as ok")).to_be_visible()
         parameters = bench.scouts.get("surge").parameters
@@ -62,4 +68,4 @@ def test_from_a_csv_to_a_dismissed_report_while_a_scheduler_ticks(lab, tmp_path)
 
     [report] = bench.inbox.list(status="all")
     assert (report.status, bool(report.opened_at)) == ("dismissed", True)
-    assert bench.health().scheduler.state == "running"
+    assert [run.triggered_by for run in bench.runs.list()] == ["manual", "schedule"]

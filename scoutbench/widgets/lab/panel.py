@@ -147,8 +147,7 @@ class Lab(Panel):
         watched = starting or parameters_of(scout).get("table")
         offered = bench.explore.suggestions(watched) if pattern and watched else None
         if starting and offered:
-            blank = {"measure": "count(*)", "per": None, "where": None, "dimensions": []}
-            start = {"query": offered.query} if pattern == QUERY else {"table": watched, **blank}
+            start = {"query": offered.query} if pattern == QUERY else {"table": watched}
             scout = scout.varied(parameters={**start, "bucket": offered.bucket})
         return Form(scout.varied(parameters=given), pattern, self.tables, offered)
 
@@ -186,10 +185,11 @@ class Lab(Panel):
         if once.failures:
             raise RefusedError(f"The notebook failed. {once.failures[0].summary}")
         said = once.runs[0].summary if once.runs else "Its precheck would skip the run."
+        said = "" if once.reports else said
         specs = [spec for report in once.reports[:3] for spec in report.charts[:1]]
         self.output.set(
             html.headline(
-                f"A first run then would file {plural(len(once.reports), 'report')}.", said
+                f"A first run would file {plural(len(once.reports), 'report')}.", said
             ),
             report_cards(once.reports, zone=self.zone) if once.reports else None,
             *map(Chart, specs),
