@@ -45,7 +45,7 @@ class Annotation:
 
     @classmethod
     def of(cls, body: Json) -> "Annotation":
-        times = {key: datetime.fromisoformat(body[key]) for key in ("at", "until") if body[key]}
+        times: Json = {k: datetime.fromisoformat(body[k]) for k in ("at", "until") if body[k]}
         return cls(**body | times)
 
 

@@ -22,7 +22,7 @@ def validated(model: type[Model], value: object, what: str) -> Model:
     from pydantic import ValidationError
 
     try:
-        result: Model = adapter(model).validate_python(value, extra="forbid")
+        result: Model = adapter(model).validate_python(value, extra="forbid")  # type: ignore[arg-type]
     except ValidationError as error:
         problem = error.errors()[0]
         place = ".".join(str(part) for part in problem["loc"])

@@ -242,7 +242,7 @@ class Filing:
         # A domain that names another scout speaks of that scout's keys alone.
         others = {c.short_name for c in self.db.fetch(Config)} if rows else set()
         others.discard(self.author.name.removeprefix(PREFIX))
-        silenced = {}
+        silenced: dict[str, str] = {}
         for key in (row["key"] for row in rows):
             subject = key.partition(":")[2]
             domain, _, entity = subject.partition(":")

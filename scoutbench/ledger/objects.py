@@ -36,6 +36,7 @@ def saved_objects(db: Db, kind: str) -> Listing[Saved]:
 
 def save_object(db: Db, write: Write, author: Author, root: Path) -> bool:
     """Apply and log a checked write, and say whether it changed anything."""
+    before: Json | None
     if write.kind == "skill":
         before = _promise_skill(db, write, root)
     else:

@@ -48,7 +48,7 @@ def notify_owner(
     own destinations and to those with `notices = true`.
     """
     known = settings.sections.get("destinations", {})
-    if config.owner in known:
+    if config.owner and config.owner in known:
         destinations: Json = {config.owner: {}}
     else:
         general = (k for k, v in known.items() if isinstance(v, dict) and v.get("notices"))

@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import polars as pl
+
 from scoutbench.domain.clock import format_duration
 from scoutbench.domain.memory import segment_pairs
 from scoutbench.domain.records import Json
@@ -64,7 +66,7 @@ class Following(Reporting):
 
         prefix = f"{watch.key}:"
         problems = [p for p in self.problems if p.key.startswith(prefix)]
-        first_new = watch.scored.filter("anomaly", "new")["timestamp"].min()
+        first_new = watch.scored.filter("anomaly", "new").select(pl.min("timestamp")).item()
         if first_new is None and not problems:
             return
         if self.request.ticket.routine:  # under other parameters, a missing flag proves nothing

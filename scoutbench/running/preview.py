@@ -42,7 +42,8 @@ class Preview(Run):
         """A cell that runs again takes back what it asked for last time."""
         self._cell = info.cell_id or info.raw_cell
         stale = {id(effect) for effect in self._asked.pop(self._cell, ())}
-        for effects in (self.effects.reports, self.effects.records, self.effects.writes):
+        lists: list[list[Any]] = [self.effects.reports, self.effects.records, self.effects.writes]
+        for effects in lists:
             effects[:] = [effect for effect in effects if id(effect) not in stale]
 
     def _show(self, effect: object) -> None:

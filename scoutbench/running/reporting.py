@@ -97,7 +97,7 @@ class Reporting(Reading):
     def check(self, report: str, claim: str, **how: Any) -> None:
         """Attach a follow-up check to one of this scout's keys, or to a report's id."""
         checked: Claim = checked_claim({"claim": claim, **how}, self.reader, self._names)
-        keys = {item.key for item in (*self.findings, *self.problems)}
+        keys = {f.key for f in self.findings} | {problem.key for problem in self.problems}
         target = report if report in keys else self.get_report(report).id
         self._add(FollowUp(report=target, claim=checked))
 

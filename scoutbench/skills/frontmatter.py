@@ -27,7 +27,8 @@ def parse(source: str, where: str) -> Json:
 
     PostHog's `allowed_tools` list becomes `allowed-tools`, and its own keys go under `metadata`.
     """
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
     from ruamel.yaml.events import AliasEvent
 
     if len(source) > MAX_FRONTMATTER:

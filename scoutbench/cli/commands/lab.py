@@ -10,8 +10,6 @@ from scoutbench.cli.output import progress, show
 from scoutbench.cli.root import cli, json_option, open_bench
 from scoutbench.locating import NOW_VARIABLE
 
-NOTEBOOKS = ("start", "lab", "explore", "backtest", "inbox", "fleet")
-
 # JupyterLab would otherwise ask the internet for news, updates and a list of extensions.
 _OFFLINE = (
     "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
@@ -21,7 +19,7 @@ _OFFLINE = (
 
 
 @cli.command(context_settings={"ignore_unknown_options": True})
-@click.option("--open", "name", default="start", help=f"Start on one of: {', '.join(NOTEBOOKS)}.")
+@click.option("--open", "name", default="start", help="The notebook to start on, such as inbox.")
 @click.argument("options", nargs=-1, type=click.UNPROCESSED)
 def lab(name: str, options: tuple[str, ...]) -> None:
     """Open the workbench in JupyterLab. OPTIONS, such as --no-browser or --port, go to Jupyter."""

@@ -11,7 +11,7 @@ from types import ModuleType
 ESSENTIAL = ("scoutbench.running.current", "scoutbench.tables.reader", "scoutbench.analysis")
 # Known to be safe to import before a fork, but too slow to import for a job that has no need.
 _SHAREABLE = {
-    *("duckdb", "numpy", "pandas", "polars", "pyarrow", "scipy", "sqlglot"),
+    *("duckdb", "numpy", "pandas", "polars", "pyarrow", "scipy"),
     *("anthropic", "openai", "pydantic", "pydantic_ai", "scoutbench"),
 }
 _IRI_CHECKER = "rfc3987_syntax"

@@ -94,7 +94,7 @@ class Watch(Result):
         for name, value in (segment or {}).items():
             # A stored segment has been through JSON, where a date is text.
             typed = rows[name].unique()
-            same = typed.filter(pl.Series([plain(v) == plain(value) for v in typed], dtype=bool))
+            same = typed.filter([plain(v) == plain(value) for v in typed])
             rows = rows.filter(pl.col(name).is_in(same.implode(), nulls_equal=True))
         return rows.sort("timestamp")
 
