@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
+from anyio import fail_after
 from anyio.from_thread import start_blocking_portal
 from pydantic_ai import exceptions, messages
 from pydantic_ai.direct import model_request
@@ -18,8 +19,10 @@ from scoutbench.agent.settings import Endpoint
 from scoutbench.agent.tool import Tool
 from scoutbench.domain.records import Json, to_json
 from scoutbench.errors import RefusedError, ScoutbenchError, describe_error
+from scoutbench.running.engine.redaction import Redactor
 from scoutbench.settings import secret
 
+NO_KEY = "none"
 _NEEDS_A_PERSON = (
     exceptions.ModelAuthenticationError,
     exceptions.ModelNotFoundError,
@@ -51,7 +54,7 @@ class Reply:
 def api_key(endpoint: Endpoint) -> str:
     """A provider's usual key goes to that provider only, never to a `base_url`."""
     if endpoint.base_url and not endpoint.api_key_env:
-        return "none"
+        return NO_KEY
     return secret(endpoint.api_key_env or f"{endpoint.vendor.upper()}_API_KEY")
 
 
@@ -119,7 +122,7 @@ class Chat:
             # A loop of its own, as a notebook's is already running.
             with warnings.catch_warnings(action="ignore"), start_blocking_portal() as portal:
                 return portal.call(self._request, settings)
-        except exceptions.ModelRequestTimeout:
+        except (exceptions.ModelRequestTimeout, TimeoutError):
             # The server may bill for what it was still writing.
             self._meter.add(Tokens(self._prompt_tokens, settings["max_tokens"]))
             self._meter.stop_for_time()
@@ -127,20 +130,27 @@ class Chat:
             self._meter.stop("the end of its context window")
         except _NEEDS_A_PERSON as error:
             raise RefusedError(
-                f"{name} refused the request. Check its name, key and credit. {str(error)[:500]}"
+                f"{name} refused the request. Check its name, key and credit. {self._why(error)}"
             ) from None
         except (exceptions.AgentRunError, exceptions.UserError, ValueError) as error:
-            raise ModelError(f"{name} did not answer. {describe_error(error)[:500]}") from None
+            raise ModelError(f"{name} did not answer. {self._why(error)}") from None
+
+    def _why(self, error: Exception) -> str:
+        """A server may quote the key that it was sent. Cutting first could leave half of it."""
+        return Redactor({api_key(self._meter.endpoint)} - {NO_KEY}).text(describe_error(error))[
+            :500
+        ]
 
     async def _request(self, settings: ModelSettings) -> messages.ModelResponse:
         async with _connect(self._meter.endpoint) as model:
-            return await model_request(
-                model,
-                self._history,
-                model_settings=settings,
-                model_request_parameters=ModelRequestParameters(function_tools=self._tools),
-                instrument=False,
-            )
+            with fail_after(self._meter.seconds_left()):  # retries and their waits included
+                return await model_request(
+                    model,
+                    self._history,
+                    model_settings=settings,
+                    model_request_parameters=ModelRequestParameters(function_tools=self._tools),
+                    instrument=False,
+                )
 
 
 def _connect(endpoint: Endpoint) -> Model:

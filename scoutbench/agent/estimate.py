@@ -1,5 +1,6 @@
 """What a scout's model is likely to cost, before a backtest or trial spends it."""
 
+import re
 from collections.abc import Iterable
 from statistics import mean
 
@@ -9,23 +10,31 @@ from scoutbench.domain.config import Config
 from scoutbench.domain.runs import RunResult
 from scoutbench.errors import ScoutbenchError
 from scoutbench.settings import Settings
-from scoutbench.skills import Skill
+from scoutbench.skills import NOTEBOOK, Skill
 
 # A guess at a run that has never happened: the harness prompt and tools, and a short look around.
 HARNESS_TOKENS = 6_000
 REQUESTS = 8
 RESULT_TOKENS = 1_000
 REPLY_TOKENS = 400
+_ASKING = re.compile(rb"\.(investigate|judge|delegate)\(")
+
+
+def asks_model(skill: Skill) -> bool:
+    """Whether a model runs it, or its notebook has a call that would ask one."""
+    return NOTEBOOK not in skill.files or bool(_ASKING.search(skill.files[NOTEBOOK]))
 
 
 def likely_cost(
     settings: Settings, config: Config, skill: Skill, past: Iterable[RunResult] = ()
 ) -> float | None:
     """Dollars for one run: the mean of `past` runs on the same model, else a guess from the
-    prompt's size. None where the model or its price is unknown."""
+    prompt's size. None where the model or its price is unknown, or a hybrid has never run."""
     past = list(past)
     if skill.notebook is not None:  # a hybrid's quiet runs are free, and count
-        return mean([run.usage.get("cost_usd") or 0.0 for run in past] or [0.0])
+        costs = [run.usage.get("cost_usd") or 0.0 for run in past]
+        configured = config.model or settings.sections.get("model", {}).get("name")
+        return mean(costs) if costs else None if configured and asks_model(skill) else 0.0
     try:
         endpoint = settings.section("model", ModelSettings).endpoint(config.model)
         prompt = HARNESS_TOKENS + count_tokens(skill.body)

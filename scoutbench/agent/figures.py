@@ -33,6 +33,10 @@ _PERCENT = ("%", "percent", "pp")
 _MOST_OPERANDS = 40
 
 
+class UnsupportedError(InvalidError):
+    """A model stated figures that no result gave."""
+
+
 class Figure(NamedTuple):
     text: str
     value: float
@@ -97,7 +101,7 @@ class Seen:
     def require(self, *content: Any) -> None:
         """Send back a JSON value whose numbers, or whose texts' figures, have no support."""
         if missing := self.unsupported(_texts(list(content))):
-            raise InvalidError(
+            raise UnsupportedError(
                 f"No result in this run supports these figures: {'; '.join(missing[:20])}. "
                 "Query each one, or cite the two numbers that it comes from, or leave it out."
             )

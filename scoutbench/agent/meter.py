@@ -1,6 +1,7 @@
 """What a model has used, and how much more it may."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from time import monotonic
 from typing import NamedTuple, NoReturn
@@ -74,6 +75,8 @@ class Meter:
     tool_calls: list[Json] = field(default_factory=list)
     reached: str | None = None
     """Which limit stopped the model, as a sentence."""
+    out_of_budget: bool = False
+    _busy_since: float | None = None
 
     def __post_init__(self) -> None:
         if self.budget_usd is not None or self.settings.max_cost_usd is not None:
@@ -99,12 +102,23 @@ class Meter:
             cap, what = self.budget_usd, "what was left of the budget"
         while self._dearest(prompt_tokens, reply) > max(cap - self.cost_usd, 0):
             if reply == least:
+                self.out_of_budget = cap == self.budget_usd
                 self.stop(f"the limit of ${cap:,.4g} ({what})")
             reply = max(reply // 2, least)
         return reply
 
+    @contextmanager
+    def timing(self) -> Iterator[None]:
+        """Only conversations count towards `max_minutes`, not a notebook's own work."""
+        self._busy_since = started = monotonic()
+        try:
+            yield
+        finally:
+            self.seconds, self._busy_since = self.seconds + monotonic() - started, None
+
     def seconds_left(self) -> float:
-        own = self.settings.max_minutes * 60 - self.seconds
+        busy = 0 if self._busy_since is None else monotonic() - self._busy_since
+        own = self.settings.max_minutes * 60 - self.seconds - busy
         return own if self.deadline is None else min(own, self.deadline - monotonic())
 
     def add(self, tokens: Tokens) -> None:
@@ -132,6 +146,7 @@ class Meter:
             "cost_usd": round(self.cost_usd, 8) if known else None,
             "seconds": round(self.seconds, 3),
             "limit": self.reached,
+            "out_of_budget": self.out_of_budget,
             "tool_calls": self.tool_calls,
         }
 

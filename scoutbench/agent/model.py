@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from time import monotonic
 from typing import TYPE_CHECKING, Any
 
+from scoutbench.agent.figures import UnsupportedError
 from scoutbench.agent.meter import Meter, Tokens, price
 from scoutbench.agent.settings import ModelSettings
 from scoutbench.agent.tool import Tool, Trusted, untrusted
@@ -14,7 +14,6 @@ from scoutbench.agent.transcript import show
 from scoutbench.domain.records import Json, to_json
 from scoutbench.errors import (
     InvalidError,
-    NotFoundError,
     RefusedError,
     ScoutbenchError,
     StaleError,
@@ -92,8 +91,7 @@ class Model:
         chat.say(prompt)
         rejections = cuts = 0
         while True:
-            started = monotonic()
-            try:
+            with self.meter.timing():
                 reply = chat.send()
                 show("Reasoning", reply.thinking, folded=True)
                 show("Model", reply.text)
@@ -101,8 +99,6 @@ class Model:
                 if cuts > 1:
                     self.meter.stop("the limit on a reply's length (max_reply_tokens), twice")
                 done, result = self._take(chat, reply, offered, ending)
-            finally:
-                self.meter.seconds += monotonic() - started
             if done:
                 return result
             rejections += result is not None
@@ -133,7 +129,7 @@ class Model:
                 veto = f"One reply may make {MAX_CALLS_PER_REPLY} calls."
             elif final and failed:
                 veto = "Another call in this reply failed. Deal with that first."
-            ok, result = self._call(call, tools, veto)
+            ok, result = self._call(call, tools, veto, final=final)
             if ok and final:
                 return True, result
             if not veto and not ok and (final or list(tools.values()) == [ending.tool]):
@@ -144,7 +140,9 @@ class Model:
             chat.answer(call, str(text), ok=ok)
         return False, rejected
 
-    def _call(self, call: "Call", tools: dict[str, Tool], veto: str | None) -> tuple[bool, Any]:
+    def _call(
+        self, call: "Call", tools: dict[str, Tool], veto: str | None, *, final: bool
+    ) -> tuple[bool, Any]:
         show(f"Call {call.name}", _arguments(call))
         if self.meter.seconds_left() <= 0:
             self.meter.stop_for_time()
@@ -160,10 +158,10 @@ class Model:
             result = tools[call.name].call(call.arguments)
         except StaleError:
             raise  # a run that cannot see is blocked, never quiet
-        except (InvalidError, NotFoundError, RefusedError) as error:
-            return False, Trusted(error)
-        except Exception as error:  # a database's or a server's words may quote anything
-            return False, describe_error(error)
+        except Exception as error:
+            # Other errors may quote anything: a row, an event's name, a server's words.
+            own = final or isinstance(error, RefusedError | UnsupportedError)
+            return False, Trusted(error) if own else describe_error(error)
         entry["ok"] = True
         return True, result
 

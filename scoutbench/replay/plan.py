@@ -9,6 +9,7 @@ from itertools import islice, takewhile
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
+from scoutbench.analysis.results import plural
 from scoutbench.domain import slots
 from scoutbench.domain.config import Config, checked_changes
 from scoutbench.domain.records import stable_id
@@ -72,6 +73,8 @@ class Replay:
     incidents: tuple[Incident, ...] = ()
     triggered_by: str = "schedule"
     budget_usd: float | None = None
+    likely_usd: Mapping[str, float | None] = field(default_factory=dict)
+    """For each scout that asks a model, what one run is likely to cost, if that can be known."""
     label: str = ""
     """Tells variants and repeats apart."""
     keep_notebooks: bool = False
@@ -152,12 +155,21 @@ class Replay:
         incidents = (*self.incidents, *map(Incident.of_plant, plants))
         return replace(self, world=replace(self.world, overlay=overlay), incidents=incidents)
 
+    @property
+    def cost_note(self) -> str:
+        """What playing this once is likely to cost. Empty if no model takes part."""
+        costs = [self.likely_usd[n] for t in self.ticks for _, n in t.due if n in self.likely_usd]
+        if None in costs:
+            return "Its likely cost is not known: it needs a model with a price, or a past run."
+        total = sum(filter(None, costs))
+        return f"The likely cost of {plural(len(costs), 'slot')} is ${total:,.2f}." if total else ""
+
     def require_budget(self) -> None:
         for scout in self.scouts:
             if scout.skill.notebook is None and self.budget_usd is None:
                 raise RefusedError(
                     f"A model runs {scout.config.short_name}, so each slot costs money. Set a "
-                    "limit with --budget-usd (budget_usd in Python)."
+                    f"limit with --budget-usd (budget_usd in Python). {self.cost_note}".strip()
                 )
 
     def _slots(self, config: Config) -> Iterator[datetime]:

@@ -8,6 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from scoutbench.agent.estimate import asks_model
 from scoutbench.cluster import Pool, Workers
 from scoutbench.domain.effects import FollowUp
 from scoutbench.domain.records import Json, Listing, stable_id
@@ -66,7 +67,9 @@ class Player:
         # Most replays have neither, and each look costs a slot a few percent.
         self._can_snooze = "reports" in replay.ledger
         self._has_checks = "checks" in replay.ledger
-        self._spent = self._dearest_tick = 0.0
+        # A run that the budget cut short is made again, but was paid for.
+        starved = [self._saved.pop(i) for i, saved in list(self._saved.items()) if _starved(saved)]
+        self._spent, self._dearest_tick = sum(map(cost_usd, starved)), 0.0
 
     @property
     def finished(self) -> bool:
@@ -121,7 +124,8 @@ class Player:
             for run_id, (slot, name) in zip(ids, tick.due, strict=True)
             if run_id not in self._saved
         )
-        jobs = [self._job(request, self.replay.keep_notebooks) for request in requests if request]
+        funded = self._funded([request for request in requests if request])
+        jobs = [self._job(request, self.replay.keep_notebooks) for request in funded]
         budget = self.replay.budget_usd
         # The dearest tick so far stands for the next, so that the last does not overshoot.
         if jobs and budget is not None and round(self._spent + self._dearest_tick, 9) > budget:
@@ -133,8 +137,17 @@ class Player:
             self._commit(outcome, resumed=outcome.ticket.id not in fresh)
         cost = sum(map(cost_usd, filter(None, outcomes)))
         self._spent, self._dearest_tick = self._spent + cost, max(self._dearest_tick, cost)
+        self.out_of_budget = any(map(_starved, fresh.values()))
         self.position += 1
         self.slots_done += len(tick.due)
+
+    def _funded(self, requests: list[Request]) -> list[Request]:
+        """A tick's runs go out together, so those that may ask a model split what is left."""
+        if self.replay.budget_usd is None:
+            return requests
+        paying = max(sum(asks_model(request.skill) for request in requests), 1)
+        share = max(self.replay.budget_usd - self._spent, 0) / paying
+        return [replace(request, budget_usd=share) for request in requests]
 
     def _prepare(self, tick: Tick) -> None:
         if self.position == 0:
@@ -168,12 +181,17 @@ class Player:
         path = f"{FOLDER}/{self.replay.id}/{ticket.scout}-{ticket.now:%Y%m%dT%H%M%S}.ipynb"
         # A model would cost money again, and say something else.
         keep = keep or request.skill.notebook is None
+        keep = keep or (request.budget_usd is not None and asks_model(request.skill))
         return Job(request, self._store, path if keep else None, self._folders[ticket.scout])
 
     def _commit(self, outcome: Outcome, *, resumed: bool) -> None:
         outcome, run = commit_or_fail(self._store, outcome, None)
         self._has_checks |= any(isinstance(e, FollowUp) for e in outcome.effects.reports)
         self._steps.append(Step(outcome, run.located(self.replay.world.root), resumed))
+
+
+def _starved(outcome: Outcome) -> bool:
+    return bool(outcome.usage.get("out_of_budget"))
 
 
 def is_news(finding: Json) -> bool:

@@ -6,8 +6,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from scoutbench.agent.estimate import asks_model, likely_cost
 from scoutbench.domain.clock import DurationLike, TimeLike, parse_duration
 from scoutbench.domain.config import kebab
+from scoutbench.domain.runs import RunResult
 from scoutbench.domain.state import STATE_TABLES
 from scoutbench.errors import InvalidError, NotFoundError
 from scoutbench.ledger.request import current_world
@@ -73,6 +75,10 @@ class Backtests:
         with workspace.store.read() as db:
             world = replace(current_world(workspace, db), private=True, replay=start is not None)
             incidents = known_incidents(db, [scout.name for scout in chosen])
+            recent = "where scout = ? and status in ('ok', 'noop') order by now desc limit 20"
+            past = {
+                s.name: db.fetch(RunResult, recent, s.name) for s in chosen if asks_model(s.skill)
+            }
         # Metrics and annotations are the team's definitions, not something that a scout learnt.
         ledger = workspace.store.dump(*(_LIVE_STATE if start is None else ("objects", "scouts")))
         now = workspace.now()
@@ -86,6 +92,11 @@ class Backtests:
             incidents=tuple(incidents),
             triggered_by=triggered_by,
             budget_usd=budget_usd,
+            likely_usd={
+                s.name: likely_cost(workspace.settings, s.config, s.skill, past[s.name])
+                for s in chosen
+                if s.name in past
+            },
             keep_notebooks=keep_notebooks,
         )
         return replay.planted([read_plant(plant, replay) for plant in plants])

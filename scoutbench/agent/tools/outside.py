@@ -86,7 +86,8 @@ class Outside(Toolbox):
     def shell(self, command: str, repository: str | None = None) -> Any:
         """Run a command, such as the repository's tests, in a fresh scratch checkout. There is no
         network, and nothing is kept between calls."""
-        done = self.run.repository(repository).shell(command)
+        seconds = max(min(sandbox.SECONDS, self.run.model.meter.seconds_left()), 1)
+        done = self.run.repository(repository).shell(command, seconds=seconds)
         tails = {name: getattr(done, name)[-PAGE // 2 :] for name in ("output", "errors")}
         return self.desk.fact(vars(done) | tails)
 

@@ -68,6 +68,9 @@ def backtest(
     """Show what scouts would have filed. No NAME means every enabled one. Nothing live changes."""
     bench = open_bench()
     moments = [bench.workspace.time(slot) for slot in slots]
+    if options["budget_usd"]:
+        planned = bench.backtests.plan(names, **{k: options[k] for k in ("start", "end", "every")})
+        say(planned.cost_note, err=True)
     with progress("Backtest") as advance:
         result = bench.backtest(names, progress=advance, **options)
     _present(result, as_json, page, lambda: _describe(result))
