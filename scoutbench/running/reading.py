@@ -1,5 +1,7 @@
 """What a run reads: tables, series, metrics and past runs, all as of its `now`."""
 
+import re
+from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from weakref import finalize
@@ -28,7 +30,10 @@ class Reading(RunBase):
         """Run one SELECT. `$now` and `$since` are bound, and `params` binds other `$names`.
 
         `timestamp >= $since` also matches older rows that were loaded after the last run.
+        A query into which a parameter or the note was written is guarded, unless `guarded=False`.
         """
+        folded = query.casefold()
+        options.setdefault("guarded", any(phrase in folded for phrase in self._given_phrases))
         frame = self.reader.sql(query, params, **options)
         self._sources[id(frame)] = {"query": query, "parameters": plain(params or {})}
         finalize(frame, self._sources.pop, id(frame), None)
@@ -121,6 +126,22 @@ class Reading(RunBase):
         return {saved.name for saved in self.objects(kind)}
 
     @cached_property
+    def _given_phrases(self) -> set[str]:
+        """The texts that came from outside the notebook, but for single words, which do no harm."""
+        texts = _texts([self.request.ticket.parameters, self.note])
+        return {
+            text.strip().casefold() for text in texts if not re.fullmatch(r"\s*[\w$]*\s*", text)
+        }
+
+    @cached_property
     def _sources(self) -> dict[int, Json]:
         """The query behind each frame that is still alive."""
         return {}
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for item in value.items() if isinstance(value, dict) else value:
+            yield from _texts(item)

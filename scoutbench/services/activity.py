@@ -7,6 +7,7 @@ from scoutbench.domain.effects import Write
 from scoutbench.domain.objects import BODIES, Activity
 from scoutbench.domain.records import Json, Listing
 from scoutbench.errors import RefusedError
+from scoutbench.ledger.activity import log_change
 from scoutbench.services.objects import Objects
 from scoutbench.services.scouts import Scouts
 from scoutbench.services.versions import Versions
@@ -27,6 +28,11 @@ class ActivityLog:
         )
         with self.workspace.store.read() as db:
             return db.fetch(Activity, clause, name, PREFIX, run_id, limit)
+
+    def add(self, kind: str, name: str, before: Json | None, after: Json | None) -> None:
+        """Log a change that is otherwise not logged, because it was made on someone's behalf."""
+        with self.workspace.store.transaction() as db:
+            log_change(db, self.workspace.author(), kind, name, before, after)
 
     def revert(self, activity_id: str) -> Activity:
         """Undo one change, unless that would also undo a later one."""

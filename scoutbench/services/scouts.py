@@ -218,6 +218,8 @@ class Scouts:
     def _draft(
         self, name: str, source: str | Skill | None, notebook: str | Path | None
     ) -> tuple[Skill, Json]:
+        if name in shipped.GUIDES:
+            raise RefusedError(f"{name} is a skill for assistants, not a scout. Use another name.")
         folder = self.workspace.skills / name
         defaults: Json = {}
         if isinstance(source, str):
