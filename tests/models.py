@@ -76,15 +76,18 @@ class ModelServer(Receiver):
         self.replies, self.asked = deque(), []
         self.policy = lambda asked: Answer(400, {"error": {"message": "The script has run out."}})
 
-    def connect(self, bench, **settings):
-        """Make this the `[model]`, and return the workbench opened afresh with it."""
-        usual = {
+    @property
+    def settings(self):
+        return {
             "name": f"{self.provider}:scripted",
             "base_url": self.url + ("" if self.provider == "anthropic" else "/v1"),
             "input_usd_per_million": 1,
             "output_usd_per_million": 10,
         }
-        return add_section(bench, "model", **usual | settings)
+
+    def connect(self, bench, **settings):
+        """Make this the `[model]`, and return the workbench opened afresh with it."""
+        return add_section(bench, "model", **self.settings | settings)
 
     def _accept(self, received):
         asked = Asked(received.json, received.headers)

@@ -20,7 +20,7 @@ SECRET = f"whsec_{b64encode(bytes(range(32))).decode()}"
 @dataclass
 class Answer:
     status: int = 200
-    body: dict | str = ""
+    body: dict | str | bytes = ""
     headers: dict = field(default_factory=dict)
 
 
@@ -57,15 +57,19 @@ class Receiver:
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
-                body = self.rfile.read(int(self.headers["Content-Length"]))
+                body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 headers = {name.lower(): value for name, value in self.headers.items()}
                 answer = receiver._answer(Call(self.path, headers, body))
-                text = answer.body if isinstance(answer.body, str) else json.dumps(answer.body)
+                sent = answer.body
+                sent = sent if isinstance(sent, str | bytes) else json.dumps(sent)
+                sent = sent.encode() if isinstance(sent, str) else sent
                 self.send_response(answer.status)
-                for name, value in {**answer.headers, "Content-Length": len(text)}.items():
+                for name, value in {"Content-Length": len(sent), **answer.headers}.items():
                     self.send_header(name, str(value))
                 self.end_headers()
-                self.wfile.write(text.encode())
+                self.wfile.write(sent)
+
+            do_GET = do_POST
 
             def log_message(self, *_):
                 pass
