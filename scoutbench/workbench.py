@@ -17,10 +17,12 @@ if TYPE_CHECKING:
 
     from scoutbench.analysis import Drivers
     from scoutbench.authoring.exploring import Exploring
+    from scoutbench.authoring.patterns import Pattern
     from scoutbench.authoring.tuning import Tuning
     from scoutbench.delivery import Outbox
     from scoutbench.domain.records import Listing
     from scoutbench.fleet import Fleet
+    from scoutbench.lint import Flaw
     from scoutbench.patrol.health import Health
     from scoutbench.replay import Backtest
     from scoutbench.replay.incidents import Incidents
@@ -154,6 +156,18 @@ class Workbench:
     ) -> "Backtest":
         """What these scouts, or with None every enabled one, would have filed."""
         return self.backtests.run(scouts, start, end, **options)
+
+    def patterns(self, *names: str) -> "Listing[Pattern]":
+        """What `scouts.create` can start from, each with when to use it and its parameters."""
+        from scoutbench.authoring.patterns import patterns
+
+        return patterns(self.workspace.root, *names)
+
+    def lint(self, *names: str, static: bool = False) -> "Listing[Flaw]":
+        """The flaws of these scouts, or of all. Unless `static`, each also has a private run."""
+        from scoutbench.lint import lint
+
+        return lint(self.workspace, names, static=static)
 
     def tick(self) -> "TickResult":
         return self.scheduler.tick()

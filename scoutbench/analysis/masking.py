@@ -13,7 +13,7 @@ from scoutbench.errors import InvalidError
 
 _SECRET_KEY = r"(?:pass(?:word|wd|phrase|code)|pwd|secret|token|(?:api|access|private)[_\- ]?key)"
 # Every repeat is bounded or starts at the edge of a run, so that time stays linear in the text.
-_TOKENS = re.compile(
+TOKENS = re.compile(
     r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]{0,20}KEY-----|\Z)"
     r"|(?<![\w\-])(?:eyJ[\w\-]{5,}\.[\w\-]{5,}\.[\w\-]*"
     r"|(?:[spr]k|gh[pousr]|github_pat|glpat|xox[a-z]|ph[cxs]|whsec|hf|npm)[_\-]"
@@ -59,7 +59,7 @@ def mask_column(texts: pl.Series, placeholder: str | None = None) -> pl.Series:
 
 def _mask(text: str, placeholder: str | None = None) -> str:
     email, card, token = (placeholder or f"[{kind}]" for kind in ("email", "card", "token"))
-    text = _TOKENS.sub(token, text)
+    text = TOKENS.sub(token, text)
     text = _AFTER_A_CUE.sub(lambda match: match[match.lastindex or 0] + token, text)
     text = _EMAIL.sub(email, text)
     text = _DIGITS.sub(lambda match: _without_cards(match[0], card), text)

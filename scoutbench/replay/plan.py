@@ -35,6 +35,12 @@ class Scout:
     def name(self) -> str:
         return self.config.name
 
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """As its notebook sees them: the defaults under what the config gives."""
+        defaults = {name: declared.default for name, declared in self.skill.parameters.items()}
+        return defaults | self.config.parameters
+
     def varied(
         self,
         *,
@@ -72,6 +78,8 @@ class Replay:
     """The state that it starts from."""
     incidents: tuple[Incident, ...] = ()
     triggered_by: str = "schedule"
+    note: str | None = None
+    """Given to every run, as a workflow would. Such a run has no precheck."""
     budget_usd: float | None = None
     likely_usd: Mapping[str, float | None] = field(default_factory=dict)
     """For each scout that asks a model, what one run is likely to cost, if that can be known."""
@@ -106,7 +114,7 @@ class Replay:
     def id(self) -> str:
         """Equal for equal work, so that a saved outcome is reused only where it still holds."""
         scouts = [(scout.config, scout.skill.digest) for scout in self.scouts]
-        data = self.world.catalog.load, self.world.overlay, self.world.replay
+        data = self.world.catalog.load, self.world.overlay, self.world.replay, self.note
         return stable_id(self.label, scouts, self.start, self.every, self.triggered_by, data)
 
     @cached_property

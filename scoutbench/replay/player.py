@@ -169,10 +169,12 @@ class Player:
         config, skill, world = replay.configs[scout], self._skills[scout], replay.world
         with self._store.transaction() as db:
             progress = get_progress(db, scout)
-            ticket = new_ticket(config, skill, progress, world, tick.now, replay.triggered_by)
+            ticket = new_ticket(
+                config, skill, progress, world, tick.now, replay.triggered_by, note=replay.note
+            )
             ticket = replace(ticket, id=self._run_id(tick, scout), slot=slot)
             request = build_request(db, ticket, config, skill, progress, world)
-        if replay.end is not None and precheck_query(config, skill):
+        if replay.end is not None and not replay.note and precheck_query(config, skill):
             return gate(request, self._store)
         return request
 

@@ -4,15 +4,15 @@ from html import escape
 from typing import TYPE_CHECKING, Any
 
 from scoutbench.domain.clock import format_time
-from scoutbench.running.comparing import Comparing
 from scoutbench.running.consulting import Consulting
+from scoutbench.running.sourcing import Sourcing
 from scoutbench.running.writing import Writing
 
 if TYPE_CHECKING:
     from scoutbench.running.watching import Watch
 
 
-class Run(Comparing, Writing, Consulting):
+class Run(Sourcing, Writing, Consulting):
     """Reads data as of `now`, and collects effects that the ledger applies if the run ends well."""
 
     def watch_query(self, query: str, *, name: str | None = None, **options: Any) -> "Watch":

@@ -1,7 +1,7 @@
 """Running cases, each as a short backtest in a scratch workspace."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -13,6 +13,7 @@ from scoutbench.domain.config import kebab
 from scoutbench.domain.records import Json, Listing, stable_id
 from scoutbench.domain.slots import first_since
 from scoutbench.errors import InvalidError, NotFoundError, ScoutbenchError, suggest
+from scoutbench.replay.cases import props
 from scoutbench.replay.cases.judging import CaseResult, judge
 from scoutbench.replay.cases.spec import CASES, Case, moment, read_cases
 from scoutbench.replay.cases.streams import build_table
@@ -47,8 +48,8 @@ def run_cases(
     """
     results: list[CaseResult] = []
     planned: dict[int, tuple[Case, Replay]] = {}
-    with _scratch(keep) as folder:
-        stage = _Stage(folder, sections or {}, budget_usd, keep is not None)
+    with _scratch(keep) as folder, ExitStack() as sites:
+        stage = _Stage(folder, sections or {}, budget_usd, keep is not None, sites)
         for subject in subjects:
             source = read_skill(subject.resolve()) if isinstance(subject, Path) else subject
             skill = source.skill if isinstance(source, Scout) else source
@@ -93,6 +94,7 @@ class _Stage:
     sections: Json
     budget_usd: float | None
     keep_notebooks: bool
+    sites: ExitStack
     _workspaces: dict[str, Workspace] = field(default_factory=dict)
 
     def plan(self, source: Scout | Skill, case: Case) -> Replay:
@@ -103,7 +105,14 @@ class _Stage:
             scout = source
         else:
             scout = backtests.draft(skill, kebab(skill.name))
-        scout = scout.varied(parameters=case.parameters, settings=case.settings)
+        parameters, settings, sections = case.parameters, case.settings, self.sections
+        if case.repository:
+            settings = {"repositories": [props.REPOSITORY], **settings}
+        if case.pages:
+            host = self.sites.enter_context(props.site(case.pages))
+            parameters = props.at_site(parameters, host)
+            sections = sections | {"network": {"allow": [], "private": [host]}}
+        scout = scout.varied(parameters=parameters, settings=settings)
         usual = now - first_since(scout.config, now, zone)
         every = parse_duration(case.every) if case.every else usual
         if not 1 <= case.slots <= MAX_SLOTS:
@@ -120,14 +129,22 @@ class _Stage:
             keep_notebooks=self.keep_notebooks,
         )
         replay.require_budget()
-        world = replace(replay.world, settings=replace(workspace.settings, sections=self.sections))
-        ledger = replay.ledger | workspace.store.dump("memory")
+        world = replace(replay.world, settings=replace(workspace.settings, sections=sections))
+        ledger = replay.ledger | workspace.store.dump("memory", *props.HISTORY)
+        if case.note:
+            replay = replace(replay, note=case.note, triggered_by="workflow")
         return replace(replay, world=world, ledger=ledger, label=case.name)
 
     def _workspace(self, skill: Skill, case: Case) -> Workspace:
         """Cases that differ only in their plants and parameters share one."""
         key = stable_id(
-            skill.digest, case.tables, case.objects, case.memory, case.now, case.timezone
+            skill.digest,
+            case.tables,
+            case.objects,
+            case.memory,
+            case.repository,
+            case.now,
+            case.timezone,
         )
         if key not in self._workspaces:
             root = Path(mkdtemp(prefix=f"{kebab(skill.name)}-", dir=self.folder))
@@ -143,8 +160,13 @@ def _fill(workspace: Workspace, skill: Skill, case: Case) -> None:
             _load_file(workspace, skill, table, options)
         if streams := [part for part in parts if "file" not in part]:
             frame = build_table(table, streams, workspace.now(), workspace.zone)
+            if table in props.HISTORY:
+                props.add_history(workspace, table, frame.to_dicts())
+                continue
             time = "timestamp" if "timestamp" in frame.columns else None
             load(workspace, frame, table=table, time=time)
+    if case.repository:
+        props.make_repository(workspace, case.repository)
     for kind, bodies in case.objects.items():
         objects = Metrics(workspace) if kind == "metric" else Objects(workspace, kind)
         for name, body in bodies.items():

@@ -13,6 +13,7 @@ from scoutbench.domain.clock import TimeLike, parse_duration, parse_time
 from scoutbench.domain.records import Json
 from scoutbench.domain.validation import validated
 from scoutbench.errors import InvalidError
+from scoutbench.replay.cases.props import Answer
 from scoutbench.skills import Skill
 
 CASES = "cases.yaml"
@@ -45,6 +46,11 @@ class Case:
     objects: dict[str, dict[str, Json]] = field(default_factory=dict)
     """By kind, then name: metrics, alerts, annotations and views."""
     memory: dict[str, str] = field(default_factory=dict)
+    repository: dict[str, str] = field(default_factory=dict)
+    """Paths and their text."""
+    pages: dict[str, Answer] = field(default_factory=dict)
+    """By path, on the site that `{site}` stands for in parameters."""
+    note: str | None = None
     now: Any = "2024-06-05T12:00"
     timezone: str = "UTC"
     slots: int = 1

@@ -1,0 +1,57 @@
+"""Whether another enabled scout already covers what a scout reads."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from scoutbench.domain.records import Json
+from scoutbench.errors import ScoutbenchError
+from scoutbench.fleet.coverage import Coverage, coverage
+from scoutbench.lint.flaw import IGNORE, Flaw, warning
+from scoutbench.replay.plan import Scout
+from scoutbench.replay.service import Backtests
+from scoutbench.services.scouts import Scouts
+from scoutbench.skills import MANIFEST
+from scoutbench.workspace import Workspace
+
+_ADVICE = f"Adapt that one, or if both are meant, add `{IGNORE}: overlap` under metadata."
+
+
+@dataclass
+class Rivals:
+    workspace: Workspace
+
+    def check(self, scout: Scout, reads: set[str]) -> Iterator[Flaw]:
+        """Scouts with the same code differ by their parameters, so those decide between them."""
+        wider: list[tuple[int, str]] = []
+        for other in (other for other in self._enabled if other.name != scout.name):
+            name = other.config.short_name
+            if scout.skill.notebook and scout.skill.notebook == other.skill.notebook:
+                if _subject(scout) == _subject(other):
+                    yield warning("overlap", MANIFEST, f"{name} watches the same. {_ADVICE}")
+                    return
+            elif reads and reads <= (its := {item.name for item in self._coverage.of(other.name)}):
+                wider.append((len(its), name))
+        if wider:
+            message = f"{min(wider)[1]} already reads {', '.join(sorted(reads))}. {_ADVICE}"
+            yield warning("overlap", MANIFEST, message)
+
+    @cached_property
+    def _coverage(self) -> Coverage:
+        return coverage(self.workspace)
+
+    @cached_property
+    def _enabled(self) -> list[Scout]:
+        found = []
+        for config in (config for config in Scouts(self.workspace).list() if config.enabled):
+            with suppress(ScoutbenchError):  # a scout that cannot run covers nothing
+                scout = Backtests(self.workspace).scout(config.name)
+                scout.skill.check_parameters(scout.parameters)
+                found.append(scout)
+        return found
+
+
+def _subject(scout: Scout) -> Json:
+    """What it watches: its parameters, less the numbers that only say how closely."""
+    return {k: v for k, v in scout.parameters.items() if not isinstance(v, int | float)}
