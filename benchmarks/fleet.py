@@ -8,23 +8,25 @@ were used while the scouts were written. The second times one tick of the whole 
 """
 
 import argparse
+import json
 import re
-
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 import scoutbench as sb
 from scoutbench.demo.play import furnish
-from scoutbench.demo.product import generate
-from scoutbench.demo.product.truth import FLEET_KINDS, Planted
+from scoutbench.demo.product import Product, generate
+from scoutbench.demo.product.truth import DECOYS, FLEET_KINDS, Planted
 from scoutbench.domain.config import PREFIX
 from scoutbench.domain.reports import Finding
 from scoutbench.replay import Backtest
@@ -33,6 +35,17 @@ END = datetime(2026, 5, 4, tzinfo=UTC)
 DAY = timedelta(days=1)
 TICKS = 7
 SLACK = timedelta(hours=12)
+NAMED = {
+    "$exception": r"\$exception",
+    "$ai_generation": r"\$ai_",
+    "$feature_flag_called": r"\$feature_flag",
+    "$rageclick": r"\$pathname|\$session_id",
+    "$dead_click": r"\$pathname|\$session_id",
+    "$pageview": r"\$pathname|\$referring_domain|\$browser|\$geoip",
+    "$web_vitals": r"\$web_vitals|\$pathname",
+    "survey sent": r"\$survey",
+    "$csp_violation": r"\$csp",
+}
 
 
 @dataclass
@@ -68,7 +81,8 @@ class Score:
         self.false += len(played.reports) - len(true)
         self.failures += len(played.failures)
         lines = [f"failed: {run.scout}: {run.error}" for run in played.failures]
-        lines += [f"missed: {one.description}" for n, one in enumerate(incidents) if n not in caught]
+        missed = (one for n, one in enumerate(incidents) if n not in caught)
+        lines += [f"missed: {one.kind}, {one.description}" for one in missed]
         for report in played.reports:
             kind = incidents[owner[report.id]].kind if report.id in owner else "FALSE"
             lines.append(f"{kind}: {report.title}")
@@ -108,22 +122,45 @@ def names(finding: Finding, scout: str, incident: Planted) -> bool:
     return words in f"{finding.key} {finding.title} {finding.segments}"
 
 
-def accuracy(first_seed: int, products: int, verbose: bool) -> Score:
+class Bare(Product):
+    """Each event has only the properties that its scout names, and every value is text."""
+
+    def chunks(self) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+        for events, logs in super().chunks():
+            pairs = events.select("event", "properties").rows()
+            yield events.with_columns(properties=pl.Series([bare(*pair) for pair in pairs])), logs
+
+
+def bare(event: str, properties: str) -> str:
+    kept = re.compile(NAMED.get(event, r"\$browser|\$geoip|amount"))
+    pairs = ((k, v) for k, v in json.loads(properties).items() if kept.match(k))
+    return json.dumps({k: v if k == "amount" else str(v) for k, v in pairs})  # a metric sums it
+
+
+def draw(seed: int) -> tuple[Product, datetime]:
+    """Every third product is bare. It has no incident or decoy that only a source gives away."""
+    rng, is_bare = np.random.default_rng(seed), seed % 3 == 0
+    days, daily = int(rng.integers(15, 43)), round(10 ** rng.uniform(3.2, 4.5))
+    unseen = {"source_dark", "bad_release", "localhost_burst", "staging_burst"} if is_bare else ()
+    kinds = [kind for kind in FLEET_KINDS if kind != "flag_stale" or days > 30 + TICKS]
+    end = END + timedelta(hours=int(rng.integers(24 * 7)))
+    product = generate(
+        seed=seed,
+        end=end,
+        days=days,
+        size=days * daily,
+        incidents=rng.choice([k for k in kinds if k not in unseen], 8, replace=False).tolist(),
+        decoys=[kind for kind in DECOYS if kind not in unseen],
+        incident_days=TICKS - 1,
+    )
+    shape = f"{product.shape.audience}, {product.shape.zone}{', bare' * is_bare}"
+    print(f"seed {seed}: {days} days of {daily:,} events, {shape}", flush=True)
+    return Bare(**vars(product)) if is_bare else product, end
+
+
+def accuracy(seeds: Iterable[int], verbose: bool) -> Score:
     score = Score()
-    for seed in range(first_seed, first_seed + products):
-        rng = np.random.default_rng(seed)
-        days, daily = int(rng.integers(21, 43)), round(10 ** rng.uniform(3.5, 4.5))
-        kinds = [kind for kind in FLEET_KINDS if kind != "flag_stale" or days > 30 + TICKS]
-        end = END + timedelta(hours=int(rng.integers(24 * 7)))
-        product = generate(
-            seed=seed,
-            end=end,
-            days=days,
-            size=days * daily,
-            incidents=rng.choice(kinds, 6, replace=False).tolist(),
-            incident_days=TICKS - 1,
-        )
-        print(f"seed {seed}: {days} days of {daily:,} events, {product.shape.audience}", flush=True)
+    for product, end in map(draw, seeds):
         with tempfile.TemporaryDirectory() as folder:
             bench = sb.init(folder, timezone=product.shape.zone.key, now=end)
             furnish(bench.workspace, product)
@@ -146,8 +183,6 @@ def tick(size: int) -> None:
             print(f"  {run.scout.removeprefix(PREFIX):20}{run.status:8}{run.seconds:5.1f} s")
 
 
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--products", type=int, default=2)
@@ -158,7 +193,7 @@ def main() -> None:
     if options.tick:
         tick(options.tick)
     else:
-        print(accuracy(options.seed, options.products, options.verbose))
+        print(accuracy(range(options.seed, options.seed + options.products), options.verbose))
 
 
 if __name__ == "__main__":

@@ -56,7 +56,10 @@ class Comparing(Following, Remembering):
         """A SQL condition that leaves out localhost, development and staging."""
         from scoutbench.running.hourly.production import production
 
-        return production(self.reader.snapshot.table(table), self.request.world.settings)
+        if table not in self._production:
+            found, settings = self.reader.snapshot.table(table), self.request.world.settings
+            self._production[table] = production(self.reader, found, settings)
+        return self._production[table]
 
     def hourly(
         self,
@@ -73,23 +76,28 @@ class Comparing(Following, Remembering):
         `by` lists columns and properties, or maps names to SQL. `rows` is a SELECT to read in
         place of the table: it gives `timestamp` and `distinct_id`, and may use `$start`.
         """
+        from scoutbench.analysis.departures.scan import MIN_HOURS
         from scoutbench.running.hourly import Hourly
-        from scoutbench.running.hourly.production import field, production
+        from scoutbench.running.hourly.production import field
         from scoutbench.running.hourly.selection import Selection
         from scoutbench.tables.sql import check_expression
 
         found, among = self.reader.snapshot.table(table), _among(events)
-        settings = self.request.world.settings
-        others = production(found, settings, thorough=False) + f" and not {among}" * bool(events)
+        real = self.production(table)
+        others = f"{real} and not {among}" if events else real
         traffic = self.series(table, where=others, history=HISTORY, fresh=False)
         if traffic.is_empty():
             self.close(f"{table} has no closed hour yet.", status="noop")
+        short = (
+            f"{table} has under {MIN_HOURS // 24} days of history, too few to say what is usual."
+        )
+        if len(traffic) < MIN_HOURS and short not in self.remarks:
+            self.remarks.append(short)
         if isinstance(by, Mapping):
             dimensions = {name: f"cast({check_expression(by[name])} as varchar)" for name in by}
         else:
             absent = "cast(null as varchar)"
             dimensions = {name: field(found, name) or absent for name in as_list(by)}
-        real = production(found, settings, thorough=bool(events))
         conditions = [among, "true" if rows else real, check_expression(where) if where else "true"]
         selection = Selection(
             table=found,
@@ -221,6 +229,10 @@ class Comparing(Following, Remembering):
             and rivals.isdisjoint(word.strip(".,:()") for word in mark.text.casefold().split())
             for mark in self.annotations()
         )
+
+    @cached_property
+    def _production(self) -> dict[str, str]:
+        return {}
 
     @cached_property
     def _silences(self) -> dict[object, Listing["Change"]]:

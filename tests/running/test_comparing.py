@@ -50,11 +50,12 @@ def test_memory_of_the_entity_comes_before_codeowners_and_of_the_scout_after(tmp
 
 def test_development_traffic_is_left_out_and_lookalikes_are_not(bench):
     real = ["app.acme.com", "acme.dev", "devtools.acme.com", "backstage.io", "app.acme.test", None]
-    ours = ["localhost:3000", "127.0.0.1", "Staging.acme.com", "app-dev.acme.com", "app.qa2.acme.io"]
+    ours = ["localhost:3000", "127.0.0.1", "Staging.acme.com", "app-dev.acme.com", "a.qa2.acme.io"]
     rows = [{"$host": host} for host in real + ours]
     rows += [{"$current_url": "http://localhost:8000/a"}, {"environment": "staging"}]
     bench.load(events(["2026-03-01T10:00Z"] * len(rows), properties=list(map(json.dumps, rows))))
-    condition = production(bench.data.reader().catalog.tables["events"], bench.workspace.settings)
+    reader = bench.data.reader()
+    condition = production(reader, reader.catalog.tables["events"], bench.workspace.settings)
     kept = bench.sql(f"select properties.$host from events where {condition}").to_series()
     assert sorted(kept, key=str) == sorted(real, key=str)
 

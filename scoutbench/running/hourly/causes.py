@@ -82,9 +82,7 @@ def silences(run: "Comparing", table: str, sources: Sequence[str], factor: float
         return (change.departure.expected - change.count) * 0.6**place
 
     settled: list[Change] = []
-    for change in sorted(
-        filter(is_silent, found), key=lambda one: (-breadth(one), one.key)
-    ):
+    for change in sorted(filter(is_silent, found), key=lambda one: (-breadth(one), one.key)):
         leaders = (one for one in settled if one.follows is None and change.coincides(one))
         leader = next((one for one in leaders if not change.holds_without(one.segment)), None)
         # The whole table has the cause that a blocked run gives it.

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 TOGETHER = timedelta(hours=6)
 HEAVY_USERS = 3
+LONG_AGO = timedelta(days=150)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,7 +106,7 @@ class Change(Result):
         before = self.comparison.scan.value[self.departure.row, : self.departure.start]
         negligible = max(self.count / 20, 2)
         if before[:-12].sum() <= min(negligible, 10):
-            return "new"
+            return "returned" if self._seen_long_ago() >= 10 else "new"
         quiet = before[-84:-12].sum() <= min(negligible, before.sum() / 20)
         return "returned" if quiet and before.sum() >= 10 else "grown"
 
@@ -204,6 +205,12 @@ class Change(Result):
         from scoutbench.running.hourly.wording import chart
 
         return chart(self, self.key)
+
+    def _seen_long_ago(self) -> int:
+        """Its rows in the months before the hours that were compared."""
+        hourly = self.comparison.hourly
+        window = {"start": hourly.time(0) - LONG_AGO, "end": hourly.time(0)}
+        return int(hourly.run.sql(self.selection.select("count(*)"), window).item())
 
     def _remeasured(self, condition: str) -> Departure:
         comparison = self.comparison

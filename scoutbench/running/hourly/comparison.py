@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from scoutbench.analysis.departures import Departure, Scan
+from scoutbench.analysis.departures.scan import MIN_HOURS
 from scoutbench.analysis.departures.usual import Floats, Kind
 from scoutbench.analysis.frames import column_names
 from scoutbench.domain.clock import format_duration
@@ -26,6 +27,7 @@ MAX_SEGMENTS = 200
 OLD = 7 * 24
 """A change that began more hours ago than this is how things are, unless it was reported."""
 CROWD = 3
+SWITCHED_ON = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +79,7 @@ class Comparison:
         ]
         oldest = len(hourly.hours) - min(OLD, len(hourly.hours) // 2)
         found = [c for c in found if c.departure.start >= oldest or c.key in problems]
+        found = [c for c in found if c.departure.start >= self._settled]
         flagged = {change.key: change for change in found}
         for row, segment in enumerate(self._listed if problems else []):
             for sign in self.scan.signs:
@@ -128,6 +131,14 @@ class Comparison:
         else:
             scan = replace(self.scan, value=values, exposure=self.scan.exposure[[found.row]])
         return scan.measure(0, found.start, found.end, found.sign)
+
+    @cached_property
+    def _settled(self) -> int:
+        """When tracking is switched on, everything is new at once. Its first days say nothing."""
+        value = self.scan.value
+        began = int(value.any(0).argmax())
+        at_once = value[:, began : began + 48].any(1).sum()
+        return began + MIN_HOURS if began > 24 and at_once >= SWITCHED_ON else 0
 
     def _exposure(self, hourly: Hourly, segments: pl.DataFrame, value: Floats) -> Floats:
         if self.per not in (None, "total"):

@@ -4,8 +4,12 @@ from dataclasses import dataclass
 
 from scoutbench.settings import Settings
 from scoutbench.tables.catalog import Table
+from scoutbench.tables.reader import Reader
 from scoutbench.tables.sql import literal, quote_name
 
+LISTED_DAYS = 90
+MAX_PLACES = 10_000
+MAX_LISTED = 20
 _WORDS = "staging|stage|stg|dev|development|preview|qa|uat|sandbox"
 
 
@@ -30,24 +34,42 @@ def field(table: Table, name: str) -> str | None:
     return None
 
 
-def production(table: Table, settings: Settings, *, thorough: bool = True) -> str:
+def production(reader: Reader, table: Table, settings: Settings) -> str:
     """The condition that keeps real traffic. A row that does not say where it ran is real.
 
-    Without `thorough`, the page's address is opened only in a table that has no `$host`.
+    It lists the places to leave out, since matching each row would cost more than most queries.
     """
     ignored = settings.section("fleet", FleetSettings)
-    host, address = field(table, "$host"), field(table, "$current_url")
-    if address and (thorough or not host):
-        named = f"regexp_extract({address}, '://([^/?#]+)', 1)"
-        host = f"coalesce({host}, {named})" if host else named
-    places = [(host, ignored.ignored_hosts)]
+    places = [(_host(reader, table), ignored.ignored_hosts)]
     places += [
         (field(table, name), ignored.ignored_environments)
         for name in ("environment", "$environment", "env")
     ]
-    tests = [
-        f"not coalesce(regexp_matches(lower({place}), {literal(pattern)}), false)"
-        for place, pattern in places
-        if place and pattern
-    ]
+    tests = []
+    for place, pattern in places:
+        if not (place and pattern):
+            continue
+        matches = f"regexp_matches(lower({place}), {literal(pattern)})"
+        query = f"select {place} as place, {matches} as ours {_lately(table, LISTED_DAYS)}"
+        seen = reader.query(f"{query} group by {place} limit {MAX_PLACES}")
+        ours = sorted(seen.filter("ours")["place"])
+        if len(seen) == MAX_PLACES or len(ours) > MAX_LISTED:
+            tests.append(f"not coalesce({matches}, false)")
+        elif ours:
+            tests.append(f"coalesce({place}, '') not in ({', '.join(map(literal, ours))})")
     return " and ".join(tests) or "true"
+
+
+def _host(reader: Reader, table: Table) -> str | None:
+    """Addresses are slow to read, so they are used only if recent rows have one and no `$host`."""
+    host, address = field(table, "$host"), field(table, "$current_url")
+    named = address and f"regexp_extract({address}, '://([^/?#]+)', 1)"
+    if not (host and named):
+        return host or named
+    unnamed = f"select 1 {_lately(table, 3)} and {host} is null and {address} is not null limit 1"
+    return host if reader.query(unnamed).is_empty() else f"coalesce({host}, {named})"
+
+
+def _lately(table: Table, days: int) -> str:
+    recent = f"{quote_name(table.time)} >= now() - interval {days} day" if table.time else "true"
+    return f"from {quote_name(table.name)} where {recent}"
