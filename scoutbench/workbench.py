@@ -35,10 +35,12 @@ if TYPE_CHECKING:
     from scoutbench.services.backup import Backups
     from scoutbench.services.checks import Checks
     from scoutbench.services.data import Data
+    from scoutbench.services.distill import Distill
     from scoutbench.services.inbox import Inbox
     from scoutbench.services.memory import Memory
     from scoutbench.services.notes import Notes
     from scoutbench.services.objects import Metrics, Objects
+    from scoutbench.services.recipes import Recipes
     from scoutbench.services.runs import Runs
     from scoutbench.services.scouts import Scouts
     from scoutbench.services.tables import Tables
@@ -99,6 +101,8 @@ class Workbench:
     tuning: "Tuning" = _service("authoring.tuning.Tuning")
     rubrics: "Rubrics" = _service("trials.rubrics.Rubrics")
     trials: "Trials" = _service("trials.service.Trials")
+    distill: "Distill" = _service("services.distill.Distill")
+    recipes: "Recipes" = _service("services.recipes.Recipes")
     scheduler: "Scheduler" = _service("schedule.scheduler.Scheduler")
     workflows: "Workflows" = _service("schedule.workflows.Workflows")
 
@@ -119,7 +123,8 @@ class Workbench:
         self, query: str, params: "Params" = None, *, now: TimeLike | None = None, **options: Any
     ) -> "pl.DataFrame":
         """Run one SELECT over the data and the state, as of `now`."""
-        return self.data.reader(now).sql(query, params, **options)
+        with self.data.observed(query):
+            return self.data.reader(now).sql(query, params, **options)
 
     def series(self, *arguments: Any, **options: Any) -> "Series":
         """A table's measure on a complete grid of closed buckets."""

@@ -127,8 +127,10 @@ class Exploring:
 
     def run(self, query: str, now: TimeLike | None = None) -> pl.DataFrame:
         """With `$since` a day back. A model may have written a skill's text, so it is guarded."""
-        reader = Data(self.workspace).reader(now)
-        return reader.sql(query, {"since": reader.now - timedelta(days=1)}, guarded=True)
+        data = Data(self.workspace)
+        reader = data.reader(now)
+        with data.observed(query):
+            return reader.sql(query, {"since": reader.now - timedelta(days=1)}, guarded=True)
 
     def compare(
         self,

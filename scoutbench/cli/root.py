@@ -1,12 +1,12 @@
 """The root command, and the options that many commands share."""
 
-import json
 import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from scoutbench.domain.validation import read_value as read_value
 from scoutbench.errors import ScoutbenchError
 
 if TYPE_CHECKING:
@@ -55,14 +55,6 @@ parameter_option = click.option(
     callback=lambda _ctx, _option, pairs: {key: read_value(value) for key, value in pairs},
     help="Set a notebook parameter; VALUE is JSON where it parses, else text.",
 )
-
-
-def read_value(text: str) -> Any:
-    """A value from the command line: JSON where it parses, else text."""
-    try:
-        return json.loads(text, parse_constant=str)
-    except (ValueError, RecursionError):
-        return text
 
 
 def read_assignments(assignments: Iterable[str]) -> dict[str, Any]:

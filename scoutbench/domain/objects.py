@@ -26,6 +26,12 @@ class Metric:
     parameters: Json = field(default_factory=dict)
     """Defaults for the `$names` in `query`."""
     approved: bool = False
+    checks: list[str] = field(default_factory=list)
+    """For a recipe: SQL conditions that its rows must meet."""
+    schema: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For a recipe: the tables and the typed fields that it read when it was approved."""
+    steady: dict[str, list[str]] = field(default_factory=dict)
+    """Those of the fields that had values every day."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,5 +1,6 @@
 """Checking what users hand in, with messages that name the field at fault."""
 
+import json
 from collections.abc import Collection
 from dataclasses import fields, is_dataclass
 from functools import cache
@@ -44,6 +45,14 @@ def text(value: object, what: str, limit: int, *, required: bool = True) -> str:
         raise InvalidError(f"{what} has {len(value):,} characters; the limit is {limit:,}.")
     # A lone surrogate cannot be stored, and would fail the whole commit.
     return value.encode(errors="replace").decode()
+
+
+def read_value(text: str) -> Any:
+    """A value as a person typed it: JSON where it parses, else text."""
+    try:
+        return json.loads(text, parse_constant=str)
+    except (ValueError, RecursionError):
+        return text
 
 
 def one_of(value: Any, what: str, allowed: Collection[str]) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
+from scoutbench.domain.clock import parse_duration
 from scoutbench.domain.objects import Metric
 from scoutbench.errors import InvalidError, NotFoundError, suggest
 
@@ -28,7 +29,9 @@ def compute_metric(
     if metric.query is None:
         shape = {"bucket": metric.grain, "where": metric.where, **options}
         return series(metric.table, metric.measure, **shape)
-    return reader.sql(metric.query, {**metric.parameters, **options}, guarded=True)
+    # Outside a run, `$since` is one bucket back.
+    since = {} if reader.since else {"since": reader.now - parse_duration(metric.grain)}
+    return reader.sql(metric.query, {**since, **metric.parameters, **options}, guarded=True)
 
 
 def measure_metric(metric: Metric, reader: "Reader", since: datetime) -> "pl.DataFrame":

@@ -17,6 +17,7 @@ from scoutbench.patrol import heartbeat
 from scoutbench.patrol.fleet import ScoutHealth, fleet_health
 from scoutbench.patrol.work import Work, patrol
 from scoutbench.running.leases import abort_if_dead, require_budget
+from scoutbench.services.recipes import Recipes
 from scoutbench.sources import Sources
 from scoutbench.store import Db
 from scoutbench.workspace import Workspace
@@ -161,6 +162,7 @@ def health(workspace: Workspace) -> Health:
         *_scheduler_problems(pulse, now, wanted=any(scout.next_window for scout in scouts)),
         *troubles,
         *(source.reason for source in stale),
+        *Recipes(workspace).flags(),
         *(f"{scout.name}: {problem}" for scout in scouts for problem in scout.problems),
     ]
     return Health(

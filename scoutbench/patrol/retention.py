@@ -23,7 +23,7 @@ class Retention:
     quiet_days: float = 14
     """How long the notebook and query log of a run with nothing to report are kept."""
     history_days: float = 90
-    """The same for a run that was not ok, and for old triggers and the patrol's records."""
+    """The same for a run that was not ok, for old triggers, observations and the patrol's records."""
     tables: dict[str, str] = field(default_factory=dict)
     """How long each table keeps its rows. Syncing the sources applies it."""
 
@@ -45,5 +45,6 @@ def prune(workspace: Workspace) -> None:
         if ids := [run["id"] for run in runs]:
             db.execute("update runs set notebook = null where id in (select unnest(?))", ids)
             db.execute("delete from query_logs where run_id in (select unnest(?))", ids)
+        db.execute("delete from observations where created_at < ?", history)
         db.execute("delete from work where ended_at < ?", history)
         db.execute("delete from triggers where status != 'pending' and created_at < ?", history)

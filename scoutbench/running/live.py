@@ -8,6 +8,7 @@ from functools import partial
 
 from filelock import BaseFileLock
 
+from scoutbench.distill.runs import observe_run
 from scoutbench.domain.records import Listing
 from scoutbench.domain.runs import Outcome, RunResult
 from scoutbench.errors import (
@@ -67,6 +68,7 @@ def run_orders(
         for outcome in filter(None, paced(jobs, width, settings.patience_seconds)):
             try:
                 batch.results.append(commit_or_spool(workspace, outcome).located(workspace.root))
+                observe_run(workspace, outcome)
                 on_result(batch.results[-1])
             except BusyError as error:  # spooled, and so will the rest be
                 trouble = error

@@ -90,6 +90,11 @@ class Reading(RunBase):
         """A saved metric at its grain. Options go to `series`, or are a recipe's parameters."""
         metrics = self.metrics()
         require_metric(name, metrics)
+        if metrics[name].schema:
+            from scoutbench.distill.contracts import flag
+
+            if (remark := flag(name, metrics[name], self.reader)) and remark not in self.remarks:
+                self.remarks.append(remark)
         return compute_metric(metrics[name], self.reader, self.series, options)
 
     def metrics(self) -> dict[str, Metric]:

@@ -1,5 +1,6 @@
 """Reading the workspace's tables as of its clock."""
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -30,6 +31,15 @@ class Data:
     def series(self, *arguments: Any, now: TimeLike | None = None, **options: Any) -> "Series":
         """Outside a run a stale table blocks nothing: its series ends with its rows."""
         return self.reader(now).series(*arguments, **{"fresh": False, **options})
+
+    def observed(self, query: str) -> AbstractContextManager[None]:
+        """Wraps a query that a person runs, for distillation. A run writes no state itself."""
+        if "distill" not in self.workspace.settings.sections:
+            return nullcontext()
+        from scoutbench.distill import observed_query
+        from scoutbench.running.session import RunSession
+
+        return nullcontext() if RunSession.active else observed_query(self.workspace, query)
 
     def names(self, kind: str) -> set[str]:
         """The names of the saved objects of one kind."""

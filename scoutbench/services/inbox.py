@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
+from scoutbench.distill import react
 from scoutbench.domain.checks import Check
 from scoutbench.domain.clock import TimeLike, format_time, parse_deadline
 from scoutbench.domain.findings import checked_content
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
     import polars as pl
 
 MAX_COMMENT = 5_000
+_SIGNALS = {"useful": "like", "not_useful": "correction", "dismissed": "correction"}
+"""What an action says, for distillation, of the run that filed the report."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -205,7 +208,11 @@ class Inbox:
     def _act(self, report_id: str, action: actions.Action) -> Report:
         with self.workspace.store.transaction() as db:
             report = db.find(Report, report_id, "report")
-            return actions.act(db, report, action, self.workspace.author())
+            report = actions.act(db, report, action, self.workspace.author())
+        signal = _SIGNALS.get(action.changes.get("rating", action.kind))
+        if signal and report.run_id:
+            react(self.workspace, "agent", report.run_id, signal)
+        return report
 
 
 def _words(value: str, what: str, *, required: bool = True) -> str:

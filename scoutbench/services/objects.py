@@ -1,5 +1,6 @@
 """Metrics, alerts, annotations, views, small tables and written notebooks."""
 
+import logging
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -72,4 +73,10 @@ class Metrics(Objects):
     def compute(self, name: str, /, **options: Any) -> "pl.DataFrame":
         """The metric at its grain. Options go to `series`, or are a recipe's parameters."""
         metric, data = Metric(**self.get(name).body), Data(self.workspace)
-        return compute_metric(metric, data.reader(), data.series, options)
+        reader = data.reader()
+        if metric.schema:
+            from scoutbench.distill.contracts import flag
+
+            if warning := flag(name, metric, reader):
+                logging.getLogger(__name__).warning(warning)
+        return compute_metric(metric, reader, data.series, options)

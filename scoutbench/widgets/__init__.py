@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from scoutbench.widgets.backtest import Backtest as Backtest
+    from scoutbench.widgets.distill import Distill as Distill
     from scoutbench.widgets.explore import Explore as Explore
     from scoutbench.widgets.fleet import Fleet as Fleet
     from scoutbench.widgets.inbox import Inbox as Inbox
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Backtest": "backtest",
+    "Distill": "distill",
     "Explore": "explore",
     "Fleet": "fleet",
     "Inbox": "inbox",

@@ -1,5 +1,6 @@
 """The `%%sql` cell magic, which `%load_ext scoutbench` adds."""
 
+from contextlib import nullcontext
 from typing import Any
 
 from IPython.core.error import UsageError
@@ -36,10 +37,11 @@ class Sql(Magics):
         if run and options.now:
             raise UsageError("A run has its own clock. Preview with sb.current_run(now=...).")
         try:
-            reader = run.reader if run else _bench(variables).data.reader(options.now)
-            names = [*reader.compile(cell).parameters, *([] if run else ["since"])]
-            values = {name: variables[name] for name in names if name in variables}
-            frame = (run or reader).sql(cell, values)
+            with nullcontext() if run else (data := _bench(variables).data).observed(cell):
+                reader = run.reader if run else data.reader(options.now)
+                names = [*reader.compile(cell).parameters, *([] if run else ["since"])]
+                values = {name: variables[name] for name in names if name in variables}
+                frame = (run or reader).sql(cell, values)
         except ScoutbenchError as error:
             if RunSession.active:  # the harness tells a stale table from a failure by its type
                 raise

@@ -15,6 +15,7 @@ from scoutbench.skills import NOTEBOOK
 from scoutbench.widgets import parts
 from scoutbench.widgets.kit import Chart, Panel, card, column, controls, row, show, split
 from scoutbench.widgets.lab.form import Form
+from scoutbench.widgets.lab.recipe import recipe_button
 from scoutbench.widgets.lab.results import Results
 from scoutbench.widgets.lab.saving import Saving
 from scoutbench.workbench import Workbench
@@ -50,6 +51,7 @@ class Lab(Panel):
         self.as_of = parts.time_field("As of", as_of, self.zone, hint="now")
         self.definition, self.knobs = self.region(), column()
         self.results, self.saving = Results(self), Saving(self, self.tested)
+        self.saving.actions.children += (recipe_button(self, self.saving, self.tested),)
         self.output, self.proof = self.region(), self.region()
         backtest = self.button("Backtest it", self.backtest, self.proof)
         backtest.tooltip = "Run the scout's real notebook on each slot of the last 90 days"
@@ -188,9 +190,7 @@ class Lab(Panel):
         said = "" if once.reports else said
         specs = [spec for report in once.reports[:3] for spec in report.charts[:1]]
         self.output.set(
-            html.headline(
-                f"A first run would file {plural(len(once.reports), 'report')}.", said
-            ),
+            html.headline(f"A first run would file {plural(len(once.reports), 'report')}.", said),
             report_cards(once.reports, zone=self.zone) if once.reports else None,
             *map(Chart, specs),
         )
