@@ -93,7 +93,9 @@ class Chat:
             max_retries=meter.settings.retries,
         )
         if self._effort:
-            settings["thinking"] = cast(Any, self._effort)
+            # pydantic-ai drops `thinking` for a model that it does not know, as a local one.
+            local = meter.endpoint.vendor == "openai" and meter.endpoint.base_url
+            cast(Json, settings)["openai_reasoning_effort" if local else "thinking"] = self._effort
         if meter.endpoint.vendor == "anthropic" and len(self._tools) > 1:
             settings["cache"] = True  # a conversation with tools sends its whole past each time
         self._history.append(messages.ModelRequest(self._pending))

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +11,7 @@ from scoutbench.agent.meter import Meter, Tokens, price
 from scoutbench.agent.settings import ModelSettings
 from scoutbench.agent.tool import Tool, Trusted, untrusted
 from scoutbench.agent.transcript import show
-from scoutbench.domain.records import Json, to_json
+from scoutbench.domain.records import Json, plain, to_json
 from scoutbench.errors import (
     InvalidError,
     RefusedError,
@@ -22,6 +22,8 @@ from scoutbench.errors import (
     suggest,
 )
 from scoutbench.ledger.request import Request
+from scoutbench.running.engine.redaction import Redactor
+from scoutbench.running.supervisor import secret_values
 
 if TYPE_CHECKING:
     from scoutbench.agent.client import Call, Chat, Reply
@@ -73,18 +75,20 @@ class Ending:
 
 
 class Model:
-    def __init__(self, meter: Meter, effort: str | None) -> None:
+    def __init__(self, meter: Meter, effort: str | None, secrets: Iterable[str] = ()) -> None:
+        """`secrets` are masked in all that is sent, as a model could pass them on."""
         import_extra("pydantic_ai", "agent")
         from scoutbench.agent.client import api_key
 
         api_key(meter.endpoint)
-        self.meter, self.effort = meter, effort
+        self.meter, self.effort, self._redactor = meter, effort, Redactor(secrets)
 
     def converse(self, system: str, prompt: str, ending: Ending, tools: Sequence[Tool] = ()) -> Any:
         """What `ending` makes of the answer. Raises `LimitError` or `NoAnswerError` without one."""
         from scoutbench.agent.client import Chat
 
         offered = {tool.name: tool for tool in (*tools, ending.tool) if tool}
+        system, prompt = map(self._redactor.text, (system, prompt))
         chat = Chat(self.meter, self.effort, system, list(offered.values()))
         show("System prompt", system, folded=True)
         show("Prompt", prompt, folded=True)
@@ -135,7 +139,8 @@ class Model:
             if not veto and not ok and (final or list(tools.values()) == [ending.tool]):
                 rejected = result
             failed |= not ok
-            text = result if isinstance(result, Trusted) else untrusted("tool", result)
+            if not isinstance(text := result, Trusted):
+                text = untrusted("tool", self._redactor.value(plain(result)))
             show("Result" if ok else "Error", text if ok else result, folded=ok)
             chat.answer(call, str(text), ok=ok)
         return False, rejected
@@ -175,7 +180,8 @@ def model_for_run(request: Request, deadline: float | None) -> Model:
             "Set one with --budget-usd (budget_usd in Python)."
         )
     effort = request.config.reasoning_effort or settings.reasoning_effort
-    return Model(Meter(endpoint, settings, request.budget_usd, deadline), effort)
+    meter = Meter(endpoint, settings, request.budget_usd, deadline)
+    return Model(meter, effort, secret_values(request.world.settings))
 
 
 def _arguments(call: "Call") -> str:

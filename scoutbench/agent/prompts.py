@@ -40,7 +40,7 @@ leave dates and counts out of keys. Look in the inbox first: another scout may h
 _ENDING = """\
 # Ending
 Call finish with a short summary of what you looked at, found and left alone, and the notes that \
-you acted on. The harness adds a list of your writes. If a write is refused, say so; do not retry."""
+you acted on. The harness adds a list of your writes. If one is refused, say so; do not retry."""
 
 _NOTES = """\
 # Notes

@@ -53,4 +53,6 @@ def delegate(run: "Run") -> None:
     for verb, kept in (("Remembered", True), ("Forgot", False)):
         if keys := [key for key, entry in run.effects.memory.items() if bool(entry) == kept]:
             run.remarks.append(f"{verb} {', '.join(keys)}.")
+    if "allowed-tools" not in run.request.skill.frontmatter:  # it would pass for a quiet scout
+        run.remarks.append("It cannot report until its SKILL.md has `allowed-tools: emit_report`.")
     run.close(summary, status=status)

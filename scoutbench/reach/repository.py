@@ -60,7 +60,7 @@ class Repository:
     def files(self, path: str = "") -> list[str]:
         # Unlike ls-tree, a diff against the empty tree takes globs.
         empty = self._git("hash-object", "-t", "tree", "--stdin").strip()
-        names = self._git("diff-tree", "-rz", "--name-only", empty, self.head, *_only(path))
+        names = self._git("diff-tree", "-r", "-z", "--name-only", empty, self.head, *_only(path))
         return names.split("\0")[:-1]
 
     def read(self, path: str, start: int = 1, end: int | None = None) -> str:

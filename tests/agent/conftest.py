@@ -1,7 +1,6 @@
 import pytest
 
-from scoutbench.skills import Skill
-from tests.helpers import HOUR, NOW, events
+from tests.agent.support import load_errors, model_scout
 from tests.models import ModelServer
 
 
@@ -9,3 +8,11 @@ from tests.models import ModelServer
 def server(request):
     with ModelServer(getattr(request, "param", "openai")) as server:
         yield server
+
+
+@pytest.fixture
+def errors(bench, server):
+    """A workspace with the model, 37 exceptions and the scout `errors`."""
+    bench = load_errors(server.connect(bench))
+    model_scout(bench)
+    return bench
