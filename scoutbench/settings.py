@@ -1,6 +1,7 @@
 """`scoutbench.toml`. Each feature owns the dataclass that describes its section."""
 
 import os
+import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -81,4 +82,9 @@ def secret(variable: str) -> str:
     """A secret's value. Settings hold only the name of its environment variable."""
     if value := os.environ.get(variable):
         return value
+    if not re.fullmatch(r"[A-Z_][A-Z0-9_]*", variable):  # it may be the secret, so it is not quoted
+        raise RefusedError(
+            f"A setting in {FILE_NAME} that ends in _env names no environment variable that is "
+            "set. It takes the variable's name, not the secret."
+        )
     raise RefusedError(f"The environment variable {variable} is not set. Export it and retry.")

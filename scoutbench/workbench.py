@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from scoutbench.authoring.patterns import Pattern
     from scoutbench.authoring.tuning import Tuning
     from scoutbench.delivery import Outbox
+    from scoutbench.doctor import Checkup
     from scoutbench.domain.records import Listing
     from scoutbench.fleet import Fleet
     from scoutbench.lint import Flaw
@@ -182,6 +183,12 @@ class Workbench:
         from scoutbench.patrol.health import health
 
         return health(self.workspace)
+
+    def doctor(self, *, quick: bool = False) -> "Checkup":
+        """What is wrong with the installation or the workspace, and what to do about it."""
+        from scoutbench.doctor import examine
+
+        return examine(self.workspace.root, now=self.workspace.clock.fixed, quick=quick)
 
     def snapshot(self, path: str | Path | None = None) -> Path:
         """Copy the state to a new file, which a DuckDB client may hold open without harm."""

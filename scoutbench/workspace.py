@@ -26,17 +26,20 @@ class Workspace:
     @classmethod
     def find(cls, path: str | Path | None = None, now: TimeLike | None = None) -> "Workspace":
         """The workspace at `path`, else the nearest one at or above the current folder."""
-        now = now or os.environ.get(NOW_VARIABLE) or None
         if root := find_root(path):
-            settings = Settings.read(root / FILE_NAME)
-            clock = Clock(None if now is None else parse_time(now, settings.zone))
-            actor = os.environ.get("USER") or os.environ.get("USERNAME") or "user"
-            return cls(root, settings, clock, Store(root / "data" / "scoutbench.duckdb"), actor)
+            return cls.at(root, Settings.read(root / FILE_NAME), now)
         start = Path(path or ".").expanduser().resolve()
         raise NotFoundError(
             f"No workspace at {'' if path else 'or above '}{start}. "
             "Make one with `scoutbench init DIR`, or point to one with -C DIR."
         )
+
+    @classmethod
+    def at(cls, root: Path, settings: Settings, now: TimeLike | None = None) -> "Workspace":
+        now = now or os.environ.get(NOW_VARIABLE) or None
+        clock = Clock(None if now is None else parse_time(now, settings.zone))
+        actor = os.environ.get("USER") or os.environ.get("USERNAME") or "user"
+        return cls(root, settings, clock, Store(root / "data" / "scoutbench.duckdb"), actor)
 
     @classmethod
     def create(

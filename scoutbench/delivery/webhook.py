@@ -23,21 +23,24 @@ def send_webhook(webhook: Webhook, message: Message) -> None:
         "timestamp": message.created_at.isoformat(),
         "data": _light(message.payload) if message.kind.startswith("report.") else message.payload,
     }
-    try:
-        signer = Signer(secret(webhook.secret_env).strip())
-    except (ValueError, EmptyWebhookSecretError):
-        raise DeliveryError(
-            f"{webhook.secret_env} is not a signing secret: whsec_ and then base64. "
-            "`scoutbench destination secret` makes one."
-        ) from None
     # Receivers refuse a signature that is minutes old, so this one time ignores `--now`.
     body, identity, signed_at = json.dumps(event), f"msg_{message.id}", Clock.wall()
     headers = {
         "webhook-id": identity,
         "webhook-timestamp": str(int(signed_at.timestamp())),
-        "webhook-signature": signer.sign(identity, signed_at, body),
+        "webhook-signature": signer(webhook).sign(identity, signed_at, body),
     }
     post(webhook.address(), body.encode(), headers)
+
+
+def signer(webhook: Webhook) -> Signer:
+    try:
+        return Signer(secret(webhook.secret_env).strip())
+    except (ValueError, EmptyWebhookSecretError):
+        raise DeliveryError(
+            f"{webhook.secret_env} is not a signing secret: whsec_ and then base64. "
+            "`scoutbench destination secret` makes one."
+        ) from None
 
 
 def _light(report: Json) -> Json:

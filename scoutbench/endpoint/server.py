@@ -5,42 +5,21 @@ import socket
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from typing import Any
 
-from standardwebhooks.webhooks import EmptyWebhookSecretError, Webhook, WebhookVerificationError
+from standardwebhooks.webhooks import WebhookVerificationError
 
 from scoutbench.domain.records import Json, to_json
 from scoutbench.errors import InvalidError, NotFoundError, RefusedError, ScoutbenchError
-from scoutbench.schedule.workflows.service import MAX_EVENT_BYTES
-from scoutbench.settings import secret
+from scoutbench.schedule.workflows.endpoint import EndpointSettings
 from scoutbench.workbench import Workbench
 
 PATH = "/trigger"
 MAX_CONNECTIONS = 32
 REQUEST_SECONDS = 10
-_SHORTEST_SECRET = 32
-"""In base64, the 24 bytes that Standard Webhooks asks for at least."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class EndpointSettings:
-    enabled: bool = False
-    secret_env: str = ""
-    host: str = "127.0.0.1"
-    port: int = 8787
-    max_bytes: int = 65_536
-
-    def __post_init__(self) -> None:
-        if self.enabled and not self.secret_env:
-            raise InvalidError("secret_env must name the variable that holds the signing secret.")
-        if not (self.host and 0 <= self.port < 2**16 and 0 < self.max_bytes <= MAX_EVENT_BYTES):
-            raise InvalidError(
-                f"Give a host, a port up to 65535, and max_bytes from 1 to {MAX_EVENT_BYTES:,}."
-            )
 
 
 @contextmanager
@@ -72,7 +51,7 @@ class _Server(ThreadingTCPServer):
 
     def __init__(self, bench: Workbench, settings: EndpointSettings) -> None:
         self.bench, self.settings = bench, settings
-        self.verifier = _verifier(settings.secret_env)
+        self.verifier = settings.verifier()
         self._room = threading.Semaphore(MAX_CONNECTIONS)
         self.address_family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
         super().__init__((settings.host, settings.port), _Handler)
@@ -152,17 +131,6 @@ def _event(body: bytes) -> Json:
         "properties": given.get("properties", given.get("data")),
         "distinct_id": given.get("distinct_id"),
     }
-
-
-def _verifier(variable: str) -> Webhook:
-    value = secret(variable)
-    with suppress(ValueError, EmptyWebhookSecretError):
-        if len(value.removeprefix("whsec_")) >= _SHORTEST_SECRET:
-            return Webhook(value)
-    raise InvalidError(
-        f"{variable} must hold at least 24 random bytes in base64. "
-        "Make them with `openssl rand -base64 32`."
-    )
 
 
 def _stop_reading(connection: socket.socket) -> None:
