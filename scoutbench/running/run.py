@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 from scoutbench.domain.clock import format_time
 from scoutbench.running.consulting import Consulting
 from scoutbench.running.sourcing import Sourcing
+from scoutbench.running.tending import Tending
 from scoutbench.running.writing import Writing
 
 if TYPE_CHECKING:
     from scoutbench.running.watching import Watch
 
 
-class Run(Sourcing, Writing, Consulting):
+class Run(Sourcing, Tending, Writing, Consulting):
     """Reads data as of `now`, and collects effects that the ledger applies if the run ends well."""
 
     def watch_query(self, query: str, *, name: str | None = None, **options: Any) -> "Watch":

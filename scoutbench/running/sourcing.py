@@ -2,13 +2,11 @@
 
 import os
 import secrets
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from scoutbench.domain.clock import parse_duration
-from scoutbench.domain.records import stable_id
 from scoutbench.errors import InvalidError, NotFoundError, QueryError, RefusedError
 from scoutbench.running.comparing import Comparing
 
@@ -87,24 +85,11 @@ class Sourcing(Comparing):
             raise RefusedError(f"The table {found.name} has no clock. Load it with --time.")
         return found
 
-    def recover_others(self, reason: str, *, keep: Iterable[str] = ()) -> None:
-        """Recover each open problem that this run has not reported, except the keys in `keep`.
-
-        Call it after a look at everything. A run with a note or other parameters recovers nothing.
-        """
-        seen = {*keep, *(finding.key for finding in self.findings)}
-        for problem in self.problems if self.request.ticket.routine else ():
-            if problem.key not in seen:
-                # A repository has no rows, and may change while the tables stand still.
-                self.recovered(problem.key, reason, at=self.now if self.unrewindable else None)
-
-    def changed(self, key: str, value: Any) -> str | None:
-        """The `news` for a rolling report: a phrase if `value` is not what it was last time."""
-        entry, digest = f"dedupe:{self.request.config.short_name}:{key}"[:300], stable_id(value)
-        if self.recall(entry) == digest:
-            return None
-        self.remember(entry, digest)
-        return "its list has changed"
+    @property
+    def subjects(self) -> list[str]:
+        """The identifiers that the run's note names: each line's last word, less a leading `#`."""
+        words = (line.split()[-1] for line in (self.note or "").splitlines() if line.strip())
+        return list(dict.fromkeys(filter(None, (word.lstrip("#")[:200] for word in words))))
 
     def hash_id(self, identifier: Any) -> Any:
         """`sb.hash_id` with the workspace's private salt, which is made on first use."""
