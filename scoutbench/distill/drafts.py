@@ -7,7 +7,7 @@ from textwrap import shorten
 
 from scoutbench.distill.candidates import Candidate, find_candidates
 from scoutbench.distill.kinds import tool_name
-from scoutbench.distill.records import Draft
+from scoutbench.distill.records import Draft, Observation
 from scoutbench.distill.trace import Trace
 from scoutbench.skills import MANIFEST, Skill, frontmatter
 from scoutbench.store import Db
@@ -20,6 +20,15 @@ def draft_if_earned(db: Db, candidate_id: str, now: datetime) -> None:
     for candidate in find_candidates(db, now, candidate_id):
         if not candidate.lacks and not candidate.draft:
             db.insert(from_candidate(candidate, "automatic", now))
+
+
+def withdraw_drafts(db: Db, blocked: Observation) -> None:
+    """An automatic draft that still waits goes when the same request goes wrong."""
+    db.execute(
+        "delete from skill_drafts where origin = 'automatic' and status = 'waiting' and id in "
+        '(select candidate_id from observations where "user" = ? and agent = ? and intent_hash = ?)',
+        *(blocked.user, blocked.agent, blocked.intent_hash),
+    )
 
 
 def from_candidate(candidate: Candidate, origin: str, now: datetime) -> Draft:

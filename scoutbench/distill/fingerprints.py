@@ -13,7 +13,7 @@ MAX_TOOLS = 50
 
 _VARYING = re.compile(
     r"https?://\S+|(?<![a-z0-9])[a-z]*\d[a-z0-9]*|\b(?:mon|tues|wednes|thurs|fri|satur|sun)day\b"
-    r"|\b(?:january|february|march|april|may|june|july|august|september|october|november|december)\b"
+    r"|\b(?:january|february|march|april|may|june|july|august|(?:septem|octo|novem|decem)ber)\b"
     r"|\b(?:please|kindly|can you|could you|thanks|the|an?)\b|请|帮我|帮忙|麻烦|一下"
 )
 _BLOCKS = {"code": r"```", "table": r"\|", "list": r"[-*+•]\s|\d+[.)、]", "quote": r">"}

@@ -18,9 +18,7 @@ _DATA = _set(
     "redshift snowflake superset tableau teradata trino warehouse"
 )
 _LANGUAGE = re.compile(r"sql|^(hog|prom|log|k|so|spar|influx|nr|n1|es|hive|c)ql$")
-_DATA_ZH = re.compile(
-    r"查数|取数|查表|数据查询|查询数据|数据库|数仓|指标|口径|数据字典|表结构|字段"
-)
+_DATA_ZH = re.compile(r"[查取]数|查表|数据(查询|库|字典)|查询数据|数仓|指标|口径|表结构|字段")
 # These do so when the tool reads them, but not when it backs them up or formats them.
 _DATA_THINGS = _set(
     "analytics cohort column data database dataset db dimension event field funnel insight kpi "

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from scoutbench.distill import fingerprints, policy
-from scoutbench.distill.drafts import draft_if_earned
+from scoutbench.distill.drafts import draft_if_earned, withdraw_drafts
 from scoutbench.distill.feedback import CORRECTION
 from scoutbench.distill.kinds import is_sql, queries_data
 from scoutbench.distill.policy import Judgement, Signals
@@ -70,7 +70,9 @@ def add_feedback(workspace: Workspace, identity: str, feedback: str) -> Observat
 
 def _keep(workspace: Workspace, db: Db, seen: Observation) -> Observation:
     db.put(seen)
-    if seen.candidate_id and Switches.of(workspace).draft_automatically:
+    if seen.decision == "block":
+        withdraw_drafts(db, seen)
+    elif seen.candidate_id and Switches.of(workspace).draft_automatically:
         draft_if_earned(db, seen.candidate_id, workspace.now())
     return seen
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from scoutbench.distill import wording
 from scoutbench.distill.feedback import CORRECTION, POSITIVE, UNCLEAR, signals_in
 from scoutbench.distill.kinds import is_sql, kind_of, queries_data
 from scoutbench.distill.trace import Trace
+from scoutbench.distill.wording import found, prose
 
 VERSION = 1
 """Raise it whenever a trace could be judged differently. Candidates start afresh with it."""
@@ -66,20 +66,20 @@ class Judgement:
 
 
 def judge(trace: Trace) -> Judgement:
-    # The words inside a query say nothing of how it went.
+    # Some tools return an error as a result, but the words inside a query tell nothing.
     notes = ["" if s.ok and queries_data(s) and is_sql(s.note) else s.note for s in trace.steps]
     steps = zip(trace.steps, notes, strict=True)
-    failed = [step for step, note in steps if not step.ok or wording.errors(note)]
+    failed = [step for step, note in steps if not step.ok or found("error", note)]
     failed_queries = sum(map(queries_data, failed))
     told = [*notes, trace.answer]
     signals = Signals(
         steps=len(trace.steps),
         data_query_tool=sum(map(queries_data, trace.steps)),
-        unmatched_field=sum(bool(wording.unmatched_fields(text)) for text in told),
+        unmatched_field=sum(bool(found("unmatched_field", text)) for text in told),
         query_error=failed_queries,
         tool_error=len(failed) - failed_queries,
-        user_correction=sum(bool(wording.corrections(note)) for note in notes),
-        hedged_answer=len(wording.hedges(trace.answer)),
+        user_correction=sum(bool(found("corrected", note)) for note in notes),
+        hedged_answer=len(found("hedge", prose(trace.answer))),
         positive=[],
     )
     return decide(kind_of(trace.steps), signals.with_feedback(trace.feedback))

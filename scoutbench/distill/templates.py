@@ -12,7 +12,7 @@ _UNIT = re.compile(r"'(\d+ )?(second|minute|hour|day|week|month|quarter|year)s?'
 
 
 def template_of(query: str) -> str:
-    """On one line, with no comment, text or compared number: repeats are alike, and safe to store."""
+    """On one line, with no comment, text or compared number, so that repeats are alike."""
     bare = "".join(" " if is_blank(piece) else piece for piece in tokens(query))
     return re.sub(r"\s+", " ", parameterized(bare, every_text=True)[0])
 
