@@ -36,6 +36,7 @@ class Following(Reporting):
         direction: str = "both",
         sensitivity: float = 1.0,
         segment_sensitivity: float = 1.0,
+        min_rows: float = 0,
         fresh: bool = True,
         **series: Any,
     ) -> "Watch":
@@ -54,6 +55,7 @@ class Following(Reporting):
             direction=direction,
             sensitivity=sensitivity,
             segment_sensitivity=segment_sensitivity,
+            min_rows=min_rows,
         )
 
     def follow(self, watch: "Watch") -> Iterator[Json]:

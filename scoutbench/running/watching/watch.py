@@ -38,6 +38,8 @@ class Watch(Result):
     sensitivity: float = 1.0
     segment_sensitivity: float = 1.0
     """Multiplies `sensitivity` for the segments. At 0 they only explain a move of the whole."""
+    min_rows: float = 0
+    """A segment is not flagged in a bucket with fewer rows, unless it usually has so many."""
 
     @classmethod
     def of(cls, subject: Subject, series: Callable[..., Any], **fields: Any) -> Self:
@@ -64,7 +66,7 @@ class Watch(Result):
         """The whole is judged by itself, so that a thousand segments do not raise its bar."""
         whole = pl.col(CUT) == 0
         parts = [self.series.filter(whole), self.series.filter(~whole)][: len(self.cuts)]
-        return pl.concat(
+        scored = pl.concat(
             anomalies(
                 part,
                 by=self._by,
@@ -74,6 +76,8 @@ class Watch(Result):
             )
             for part, share in zip(parts, (1, self.segment_sensitivity), strict=False)
         )
+        rows = pl.max_horizontal("weight", pl.col("weight").mean().over(self._by)).fill_null(0)
+        return scored.with_columns(pl.col("anomaly") & (whole | (rows >= self.min_rows)))
 
     @cached_property
     def episodes(self) -> Listing[Episode]:
