@@ -123,7 +123,7 @@ class Chat:
         try:
             # A loop of its own, as a notebook's is already running.
             with warnings.catch_warnings(action="ignore"), start_blocking_portal() as portal:
-                return portal.call(self._request, settings)
+                return cast(messages.ModelResponse, portal.call(self._request, settings))
         except (exceptions.ModelRequestTimeout, TimeoutError):
             # The server may bill for what it was still writing.
             self._meter.add(Tokens(self._prompt_tokens, settings["max_tokens"]))

@@ -5,6 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from scoutbench.agent.hybrid import investigate
+from scoutbench.distill.runs import observe_run
 from scoutbench.domain.records import Json
 from scoutbench.domain.validation import text
 from scoutbench.errors import ScoutbenchError
@@ -64,6 +65,9 @@ def research(
             run.repository()  # a wrong path should cost no request
         answer = investigate(run, question, None, None, limit=MAX_REPORT)
     outcome, redactor = run.outcome(), Redactor(secret_values(workspace.settings))
+    # It ran as a dry run so as to write nothing, but it was real work.
+    real = replace(outcome, ticket=replace(outcome.ticket, dry_run=False))
+    observe_run(workspace, real, intent=brief, answer=answer.text)
     if not answer:
         raise ScoutbenchError(redactor.text(f"There is no report. {' '.join(outcome.remarks)}"))
     return Findings(markdown=redactor.text(answer.text), usage=outcome.usage)

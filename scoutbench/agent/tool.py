@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
@@ -23,7 +23,7 @@ class Tool:
     @classmethod
     def of(cls, function: Callable[..., Any], more: str = "") -> "Tool":
         """The function's name, docstring and signature are what the model is shown."""
-        adapter: TypeAdapter[Any] = TypeAdapter(function, config=ConfigDict(extra="forbid"))
+        adapter = TypeAdapter[Any](cast(Any, function), config=ConfigDict(extra="forbid"))
 
         def call(arguments: Json) -> Any:
             try:

@@ -149,5 +149,6 @@ async def _session(settings: ServerSettings, root: Path) -> AsyncIterator["Clien
                 cwd=root,
             )
             # A notebook's stderr is no real file, and a server's log may hold its token.
-            transport = stdio_client(program, stack.enter_context(Path(os.devnull).open("w")))
+            log = stack.enter_context(Path(os.devnull).open("w"))  # noqa: SIM115
+            transport = stdio_client(program, log)
         yield await stack.enter_async_context(Client(transport, read_timeout_seconds=seconds))

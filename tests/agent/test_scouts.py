@@ -56,7 +56,6 @@ def test_a_report_carries_the_real_rows_and_the_summary_lists_every_write(errors
     ]
     run = play(errors)
 
-    print(results(server))
     [filed] = errors.inbox.list(scout="errors")
     assert filed.title == "37 exceptions"
     assert (filed.evidence[0]["query"], filed.evidence[0]["rows"]) == (COUNT, [{"errors": 37}])
@@ -161,6 +160,13 @@ def test_a_stale_table_blocks_the_run_whatever_the_model_would_say(bench, server
     model_scout(bench)
     server.replies += [call("anomalies"), FINISH]
     assert play(bench).status == "blocked"
+
+
+def test_a_model_may_say_that_its_problem_is_over(errors, server):
+    commit_run(errors, finding(), scout="errors", now=NOW - DAY)
+    over = call("recovered", key="k", reason="Down to 37.")
+    server.replies += [call("sql", query=COUNT), [over, FINISH]]
+    assert "has recovered" in play(errors).summary
 
 
 def test_a_check_needs_a_verdict(errors, server):

@@ -49,7 +49,7 @@ def test_it_is_searched_read_logged_and_blamed(repository):
         ("bo", "Hurry"),
         ("ana", "Start"),
     ]
-    assert [c.paths for c in repository.log(touching="import os")] == [["src/pay.py", "é x.md"]]
+    assert [c.paths for c in repository.log(touching="Hi")] == [["é x.md"]]
     assert [line.author for line in repository.blame("src/pay.py")] == ["ana", "bo"]
 
 

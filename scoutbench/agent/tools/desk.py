@@ -40,7 +40,7 @@ class Desk:
             if (room := room - len(to_json(cells)) - 2) < 0:
                 break
             rows.append(cells)
-        result = {"result": name, "finding": text, "columns": frame.columns, "rows": rows}
+        result: Json = {"result": name, "finding": text, "columns": frame.columns, "rows": rows}
         if len(rows) < frame.height:
             result["note"] = f"Only the first {len(rows)} rows are shown. Aggregate or filter."
         if chart is not None:
@@ -55,7 +55,7 @@ class Desk:
         numbers = {k: v for k, v in fields.items() if isinstance(v, int | float) and k[0] != "_"}
         tables = (v for v in map(_as_table, fields.values()) if v is not None)
         frame = next(tables, pl.DataFrame([numbers]))
-        return self.fact(numbers) | self.table(frame, found.description, chart=found)
+        return {**self.fact(numbers), **self.table(frame, found.description, chart=found)}
 
     def keep(self, evidence: Json) -> str:
         name = f"r{len(self.evidence) + 1}"

@@ -105,9 +105,10 @@ class Writes(Toolbox):
     ) -> str:
         """Replace fields of any report in the inbox, and add `reason` to its timeline."""
         self.desk.seen.require(reason, title, summary, _words(evidence or []))
-        changes = {"title": title, "summary": summary, "priority": priority}
+        changes = {"title": title, "summary": summary, "priority": priority, "next_step": next_step}
         more = {"evidence": evidence and self._evidence(evidence), "reviewers": reviewers}
-        self.run.edit_report(report_id, reason=reason, next_step=next_step, **changes, **more)
+        given: Json = {name: new for name, new in {**changes, **more}.items() if new is not None}
+        self.run.edit_report(report_id, reason=reason, **given)
         return _PENDING
 
     def recovered(self, key: str, reason: str) -> str:
@@ -143,35 +144,9 @@ class Writes(Toolbox):
     def remember(self, key: str, content: str, expires: str | None = None) -> str:
         """Set a memory entry for later runs. The key is prefix:domain:entity, with a prefix such
         as pattern, noise or addressed. `expires` is an ISO time or a duration such as 30d."""
-        run, own = self.run, f"improve:{self.run.scout}:"
-        improving = key.startswith("improve:")
-        if improving and is_canonical(run.scout):
-            raise RefusedError("A canonical scout writes no improve: entries.")
-        if improving and not (key.startswith(own) and key != own):
-            raise InvalidError(f"Write the key of a suggestion as {own}<topic>.")
-        run.remember(key, content, expires=expires)
-        earlier = next((entry for entry in run.request.memory if entry.key == key), None)
-        raised = any(finding.key == key for finding in run.findings)
-        if (
-            improving
-            and earlier
-            and not raised
-            and "emit_report" in run.request.skill.allowed_tools
-        ):
-            owner = run.request.config.owner
-            run.report(
-                key=key,
-                title=f"Scout self-improvement: {run.scout} – {key.removeprefix(own)}"[:300],
-                summary=f"More than one run has suggested a change to this scout.\n\n{content}"[
-                    :10_000
-                ],
-                evidence=[f"Suggested on {earlier.updated_at:%F}: {earlier.content}"[:10_000]],
-                priority="P3",
-                next_step="Edit the scout's SKILL.md if you agree, or dismiss this.",
-                reviewers=[{"name": owner, "reason": "Owns this scout."}] if owner else [],
-                until=run.now,
-            )
-            return Trusted("Done. An earlier run suggested it too, so it is raised as a report.")
+        if key.strip().startswith("improve:"):
+            return self._suggest(key.strip(), content, expires)
+        self.run.remember(key, content, expires=expires)
         return _PENDING
 
     def forget(self, key: str) -> str:
@@ -191,6 +166,31 @@ class Writes(Toolbox):
         else:
             self.run.write(kind, name, **body)
         return _PENDING
+
+    def _suggest(self, key: str, content: str, expires: str | None) -> str:
+        """Remember a change to the scout's instructions, and report one that an earlier run had."""
+        run, own = self.run, f"improve:{self.run.scout}:"
+        if is_canonical(run.scout):
+            raise RefusedError("A canonical scout writes no improve: entries.")
+        if not key.startswith(own) or key == own:
+            raise InvalidError(f"Write the key of a suggestion as {own}<topic>.")
+        run.remember(key, content, expires=expires)
+        earlier = next((entry for entry in run.request.memory if entry.key == key), None)
+        raised = any(finding.key == key for finding in run.findings)
+        if not earlier or raised or "emit_report" not in run.request.skill.allowed_tools:
+            return _PENDING
+        owner = run.request.config.owner
+        run.report(
+            key=key,
+            title=f"Scout self-improvement: {run.scout} – {key.removeprefix(own)}"[:300],
+            summary=f"More than one run has suggested a change to this scout.\n\n{content[:9_000]}",
+            evidence=[f"Suggested on {earlier.updated_at:%F}: {earlier.content[:9_000]}"],
+            priority="P3",
+            next_step="Edit the scout's SKILL.md if you agree, or dismiss this.",
+            reviewers=[{"name": owner, "reason": "Owns this scout."}] if owner else [],
+            until=run.now,
+        )
+        return Trusted("Done. An earlier run suggested it too, so it is raised as a report.")
 
     def _evidence(self, pieces: list[Evidence | str]) -> list[Json]:
         """Rows come from the results themselves, never from the model."""

@@ -1,5 +1,7 @@
 """`ask`: put one question to the workspace's model."""
 
+import sys
+
 import click
 
 from scoutbench.cli.output import show
@@ -15,6 +17,6 @@ def ask(brief: str, repo: str | None, model: str | None, as_json: bool) -> None:
     """Have a model look into BRIEF and print a report. It changes nothing. `-` reads stdin."""
     from scoutbench.agent.research import research
 
-    brief = click.get_text_stream("stdin").read() if brief == "-" else brief
+    brief = sys.stdin.read() if brief == "-" else brief
     found = research(open_bench().workspace, brief, repository=repo, model=model)
     show(found, as_json, found.markdown)
