@@ -17,8 +17,8 @@ _CLOCK = re.compile(
 _CLOCK_BY_DEFAULT = {"time.localtime": 0, "time.gmtime": 0, "time.ctime": 0, "time.strftime": 1}
 """With this many arguments, these read the clock."""
 _CLOCK_BY_WORD = ("Timestamp", "to_datetime", "datetime64")
-_REPORTING = {"report": "emit_report", "report_change": "emit_report", "recovered": "edit_report"}
-_REPORTING |= {"edit_report": "edit_report", "recover_others": "edit_report"}
+_REPORTING = {"report": "emit_report", "report_change": "emit_report", "report_list": "emit_report"}
+_REPORTING |= dict.fromkeys(("recovered", "recover_others", "edit_report"), "edit_report")
 
 
 def check_code(skill: Skill) -> Iterator[Flaw]:
