@@ -53,6 +53,7 @@ if TYPE_CHECKING:
     from scoutbench.tables.reader import Params
     from scoutbench.tables.schema import Field
     from scoutbench.tables.series.grid import Series
+    from scoutbench.tasks.service import Tasks
     from scoutbench.trials.rubrics import Rubrics
     from scoutbench.trials.service import Trials
 
@@ -104,6 +105,7 @@ class Workbench:
     trials: "Trials" = _service("trials.service.Trials")
     distill: "Distill" = _service("services.distill.Distill")
     recipes: "Recipes" = _service("services.recipes.Recipes")
+    tasks: "Tasks" = _service("tasks.service.Tasks")
     scheduler: "Scheduler" = _service("schedule.scheduler.Scheduler")
     workflows: "Workflows" = _service("schedule.workflows.Workflows")
 

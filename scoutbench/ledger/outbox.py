@@ -39,6 +39,12 @@ def enqueue(
     )
 
 
+def notice_destinations(settings: Settings) -> Json:
+    """Those with `notices = true`."""
+    known = settings.sections.get("destinations", {})
+    return {name: {} for name, one in known.items() if isinstance(one, dict) and one.get("notices")}
+
+
 def notify_owner(
     db: Db, settings: Settings, config: Config, title: str, text: str, now: datetime
 ) -> bool:
@@ -51,8 +57,7 @@ def notify_owner(
     if config.owner and config.owner in known:
         destinations: Json = {config.owner: {}}
     else:
-        general = (k for k, v in known.items() if isinstance(v, dict) and v.get("notices"))
-        destinations = {name: {} for name in general} | config.output_destinations
+        destinations = notice_destinations(settings) | config.output_destinations
     payload = {"title": title, "text": text, "scout": config.name, "owner": config.owner}
     enqueue(db, destinations, "notice", payload, now, scout=config.name)
     return bool(destinations)

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -20,11 +21,21 @@ _OPTIONS = ("--no-pager", "-c", "core.quotePath=false", "-c", "color.ui=false")
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY")
 
 
-def git(*arguments: str | Path, seconds: float) -> Finished:
+def without_git_location() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _INHERITED}
+
+
+def git_environment() -> dict[str, str]:
+    quiet = {"GIT_TERMINAL_PROMPT": "0", "GIT_ALLOW_PROTOCOL": "file:https:http:ssh"}
+    return without_git_location() | quiet
+
+
+def git(
+    *arguments: str | Path, seconds: float, variables: Mapping[str, str] | None = None
+) -> Finished:
     if any("\0" in str(argument) for argument in arguments):
         raise InvalidError("A path or pattern cannot hold a NUL character.")
-    environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
-    environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_ALLOW_PROTOCOL": "file:https:http:ssh"}
+    environment = git_environment() | dict(variables or {})
     command = ["git", *_OPTIONS, *map(str, arguments)]
     return run_program(command, seconds=seconds, environment=environment)
 

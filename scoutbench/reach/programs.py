@@ -5,6 +5,7 @@ import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO
 
 import psutil
@@ -37,6 +38,7 @@ def run_program(
     seconds: float,
     environment: Mapping[str, str],
     max_bytes: int = MAX_OUTPUT_BYTES,
+    folder: Path | None = None,
 ) -> Finished:
     try:
         process = psutil.Popen(
@@ -45,6 +47,7 @@ def run_program(
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             env=environment,
+            cwd=folder,
         )
     except FileNotFoundError:
         raise RefusedError(f"This needs {command[0]}, which is not on the PATH.") from None

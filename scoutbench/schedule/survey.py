@@ -37,6 +37,7 @@ class Survey(NamedTuple):
     triggers: bool
     messages: bool
     open_work: bool
+    tasks: bool
 
 
 _WORK = {
@@ -48,6 +49,7 @@ _WORK = {
     "triggers": "triggers where status = 'pending'",
     "messages": "outbox where status = 'pending'",
     "open_work": "work where status = 'running'",
+    "tasks": "tasks where status = 'running' or look_at <= $1",
 }
 _SCOUTS = {
     "scouts": "name from scouts",

@@ -116,6 +116,11 @@ class Tick:
                 from scoutbench.running.leases import abort_if_dead
 
                 abort_if_dead(workspace, scout)
+        if needs.tasks:
+            with self._step("tasks"):
+                from scoutbench.tasks.watching import watch
+
+                watch(workspace)
         if needs.snoozes:
             with self._step("snoozes"), store.transaction() as db:
                 from scoutbench.ledger.actions import wake
@@ -131,7 +136,7 @@ class Tick:
 
                 register(workspace, sorted(strays))
                 return self._survey()
-        return self._survey() if needs.in_flight or needs.checks else needs
+        return self._survey() if needs.in_flight or needs.checks or needs.tasks else needs
 
     def _measure(self) -> None:
         from scoutbench.ledger.request import current_world

@@ -21,7 +21,7 @@ from scoutbench.workspace import Workspace
 MANIFEST = "backup.json"
 _STATE = "data/scoutbench.duckdb"
 _FOLDERS = ("skills", "notebooks", "data")
-_LEFT_OUT = ("data/tables", "data/snapshots", "data/locks", "data/backups")
+_LEFT_OUT = ("data/tables", "data/snapshots", "data/locks", "data/backups", "data/worktrees")
 _PASSING = (".git", ".venv", ".ipynb_checkpoints", "__pycache__")
 
 

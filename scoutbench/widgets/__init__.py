@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from scoutbench.widgets.inbox import Inbox as Inbox
     from scoutbench.widgets.lab import Lab as Lab
     from scoutbench.widgets.start import Start as Start
+    from scoutbench.widgets.tasks import Tasks as Tasks
     from scoutbench.widgets.trials import Rubric as Rubric
     from scoutbench.widgets.trials import Trials as Trials
 
@@ -26,6 +27,7 @@ _HOMES = {
     "Lab": "lab",
     "Rubric": "trials",
     "Start": "start",
+    "Tasks": "tasks",
     "Trials": "trials",
 }
 

@@ -10,8 +10,9 @@ from scoutbench.render import html
 from scoutbench.render.values import clipped, words
 from scoutbench.services.inbox import Dossier
 from scoutbench.widgets import parts
-from scoutbench.widgets.kit import Panel, Table, card, column, controls, row
+from scoutbench.widgets.kit import FileLink, Panel, Table, card, column, controls, row
 from scoutbench.widgets.kit.layout import Widget
+from scoutbench.widgets.tasks import task_form
 from scoutbench.workbench import Workbench
 
 _COLUMNS = ("priority", "title", "scout", "status", "created_at")
@@ -126,9 +127,19 @@ class Inbox(Panel):
             action("Not useful", "Rated.", lambda t: inbox.rate(report.id, "not_useful", t)),
             action("Comment", "Added to the timeline.", lambda t: inbox.comment(report.id, t)),
             action("Leave the scout a note", "Its next run will read the note.", note),
+            self.button("Make a task…", lambda: self._offer_task(report.id), self.feedback),
         ]
         snoozable = report.status in OPEN and report.status != "snoozed"
         return column(row(said, length if snoozable else None), row(*closing, *always))
+
+    def _offer_task(self, report_id: str) -> None:
+        def made(task: Any) -> None:
+            self._show(self.bench.inbox.get(report_id))
+            notebook = self.bench.workspace.root / "notebooks" / "tasks.ipynb"
+            self.feedback.set(FileLink("Start it in the Tasks notebook", notebook))
+            self.feedback.say(f"Made task {task.id}.")
+
+        self.feedback.set(card(task_form(self, lambda: report_id, made)))
 
     def _rerunner(self, evidence: list[Json]) -> Widget | None:
         pieces = {
