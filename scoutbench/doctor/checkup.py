@@ -40,7 +40,7 @@ class Checkup(Listing[Diagnosis]):
 
 
 @dataclass(frozen=True)
-class Notes:
+class Sheet:
     """Where the checks of one area write."""
 
     checkup: Checkup

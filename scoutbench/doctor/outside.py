@@ -5,7 +5,7 @@ from collections import defaultdict
 from scoutbench.delivery import Outbox
 from scoutbench.delivery.destinations import Apprise, Webhook, destination_names, read_destination
 from scoutbench.delivery.webhook import signer
-from scoutbench.doctor.checkup import Notes
+from scoutbench.doctor.checkup import Sheet
 from scoutbench.doctor.sections import ADVICE
 from scoutbench.domain.clock import format_time
 from scoutbench.domain.outbox import Message
@@ -23,10 +23,10 @@ _EXTRAS = {
 }
 
 
-def check_sources(notes: Notes, workspace: Workspace, *, with_state: bool) -> None:
+def check_sources(sheet: Sheet, workspace: Workspace, *, with_state: bool) -> None:
     statuses = {status.name: status for status in Sources(workspace).list()} if with_state else {}
     for name, entry in workspace.settings.sections.get("sources", {}).items():
-        with notes.trying(name, ADVICE):
+        with sheet.trying(name, ADVICE):
             source = read_source(name, entry if isinstance(entry, dict) else {})
             if source.kind in _EXTRAS:
                 import_extra(*_EXTRAS[source.kind])
@@ -34,16 +34,16 @@ def check_sources(notes: Notes, workspace: Workspace, *, with_state: bool) -> No
             if "path" in entry and not (path := source_path(workspace, entry["path"])).exists():
                 raise NotFoundError(f"{path} does not exist. Create it, or mount its disk.")
             if name in statuses:
-                _note_sync(notes, statuses[name], workspace)
+                _note_sync(sheet, statuses[name], workspace)
 
 
-def check_destinations(notes: Notes, workspace: Workspace, *, with_state: bool) -> None:
+def check_destinations(sheet: Sheet, workspace: Workspace, *, with_state: bool) -> None:
     stuck: dict[str, list[Message]] = defaultdict(list)
     outbox = Outbox(workspace)
     for message in (*outbox.failing(), *outbox.dead_letters()) if with_state else ():
         stuck[message.destination].append(message)
     for name in destination_names(workspace.settings):
-        with notes.trying(name, ADVICE):
+        with sheet.trying(name, ADVICE):
             destination = read_destination(workspace.settings, name)
             _require_secrets(destination)
             if isinstance(destination, Webhook):
@@ -52,28 +52,28 @@ def check_destinations(notes: Notes, workspace: Workspace, *, with_state: bool) 
             elif isinstance(destination, Apprise):
                 _require_addresses(destination.url_env)
             if name not in stuck:
-                notes.ok(
+                sheet.ok(
                     name, f"Its secrets are set. `scoutbench destination test {name}` tries it."
                 )
     for name, messages in stuck.items():
         detail = f"Messages that have not got through: {len(messages):,}. {messages[0].error}"
-        notes.fail(name, detail, "Mend the cause and run `scoutbench outbox retry`, or `discard`.")
+        sheet.fail(name, detail, "Mend the cause and run `scoutbench outbox retry`, or `discard`.")
 
 
-def _note_sync(notes: Notes, source: SourceStatus, workspace: Workspace) -> None:
+def _note_sync(sheet: Sheet, source: SourceStatus, workspace: Workspace) -> None:
     sync = f"`scoutbench sync {source.name}`"
     last = f"It last synced at {format_time(source.synced_at, workspace.zone)}."
     if source.error:
-        notes.fail(
+        sheet.fail(
             source.name, f"Its last sync failed: {source.error}", f"Mend that, and run {sync}."
         )
     elif source.synced_at is None:
-        notes.warn(source.name, "It has never synced.", f"Run {sync}.")
+        sheet.warn(source.name, "It has never synced.", f"Run {sync}.")
     elif source.status == "stale":
         advice = f"Run {sync}, and keep `scoutbench serve` running."
-        notes.warn(source.name, f"It is stale. {last}", advice)
+        sheet.warn(source.name, f"It is stale. {last}", advice)
     else:
-        notes.ok(source.name, last)
+        sheet.ok(source.name, last)
 
 
 def _require_secrets(settings: object) -> None:

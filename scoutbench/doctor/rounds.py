@@ -3,7 +3,7 @@
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from scoutbench.doctor.checkup import Checkup, Notes
+from scoutbench.doctor.checkup import Checkup, Sheet
 from scoutbench.doctor.installation import REINSTALL, check_notebooks, check_packages
 from scoutbench.domain.clock import TimeLike
 from scoutbench.locating import FILE_NAME, find_root
@@ -14,12 +14,12 @@ def examine(
 ) -> Checkup:
     """Check the workspace at `path`, else the nearest. `quick` runs no notebook."""
     checkup = Checkup()
-    notes = Notes(checkup, "installation")
-    with notes.trying("packages", REINSTALL):
-        check_packages(notes)
+    sheet = Sheet(checkup, "installation")
+    with sheet.trying("packages", REINSTALL):
+        check_packages(sheet)
     if not quick:
-        check_notebooks(notes)
-    with notes.trying("scoutbench", REINSTALL):
+        check_notebooks(sheet)
+    with sheet.trying("scoutbench", REINSTALL):
         _examine_workspace(checkup, path, now)
     return checkup
 
@@ -29,24 +29,24 @@ def _examine_workspace(checkup: Checkup, path: str | Path | None, now: TimeLike 
     from scoutbench.settings import Settings
     from scoutbench.workspace import Workspace
 
-    notes, workspace, settings = Notes(checkup, "settings"), None, None
+    sheet, workspace, settings = Sheet(checkup, "settings"), None, None
     if (root := find_root(path)) is None:
-        with notes.trying("workspace", "Run doctor again in a workspace."):
+        with sheet.trying("workspace", "Run doctor again in a workspace."):
             Workspace.find(path)
         return
-    with notes.trying(FILE_NAME, "Correct it. Until then, nothing that it sets is checked."):
+    with sheet.trying(FILE_NAME, "Correct it. Until then, nothing that it sets is checked."):
         settings = Settings.read(root / FILE_NAME)
-    with notes.trying("the clock", "Give --now an ISO 8601 time."):
+    with sheet.trying("the clock", "Give --now an ISO 8601 time."):
         workspace = Workspace.at(root, settings or Settings(ZoneInfo("UTC"), {}), now)
     if workspace is None:
         return
     if settings:
-        sections.check_settings(notes, workspace)
-    readable = database.check_database(Notes(checkup, "database"), workspace)
+        sections.check_settings(sheet, workspace)
+    readable = database.check_database(Sheet(checkup, "database"), workspace)
     if readable:
-        scouts.check_scouts(Notes(checkup, "scouts"), workspace, with_settings=bool(settings))
+        scouts.check_scouts(Sheet(checkup, "scouts"), workspace, with_settings=bool(settings))
     else:
-        scouts.check_folders(Notes(checkup, "scouts"), workspace)
+        scouts.check_folders(Sheet(checkup, "scouts"), workspace)
     if settings:
-        outside.check_sources(Notes(checkup, "sources"), workspace, with_state=readable)
-        outside.check_destinations(Notes(checkup, "destinations"), workspace, with_state=readable)
+        outside.check_sources(Sheet(checkup, "sources"), workspace, with_state=readable)
+        outside.check_destinations(Sheet(checkup, "destinations"), workspace, with_state=readable)

@@ -2,7 +2,7 @@
 
 from scoutbench import shipped
 from scoutbench.agent.settings import ModelSettings
-from scoutbench.doctor.checkup import Notes
+from scoutbench.doctor.checkup import Sheet
 from scoutbench.doctor.sections import check_model
 from scoutbench.domain.config import PREFIX, Config
 from scoutbench.services.config_checks import check_against_workspace
@@ -11,37 +11,37 @@ from scoutbench.skills import MANIFEST, Skill, read_skill
 from scoutbench.workspace import Workspace
 
 
-def check_scouts(notes: Notes, workspace: Workspace, *, with_settings: bool) -> None:
-    configs, before = Scouts(workspace).list(), len(notes.checkup)
+def check_scouts(sheet: Sheet, workspace: Workspace, *, with_settings: bool) -> None:
+    configs, before = Scouts(workspace).list(), len(sheet.checkup)
     for config in configs:
         name, skill = config.short_name, None
         # A paused scout breaks nothing until someone enables it.
-        note = notes.fail if config.enabled else notes.warn
+        note = sheet.fail if config.enabled else sheet.warn
         advice = f"Mend or restore its folder, or retire it with `scoutbench remove {name}`."
-        with notes.trying(name, advice, note):
+        with sheet.trying(name, advice, note):
             skill = _read(workspace, config.name)
         if skill:
-            with notes.trying(
+            with sheet.trying(
                 name, f"Do that, or change it with `scoutbench config {name}`.", note
             ):
                 skill.check_parameters(config.parameters)
                 if with_settings:
                     _check_config(workspace, config, skill)
-    if sound := len(configs) - (len(notes.checkup) - before):
-        notes.ok("files", f"{sound} of {len(configs)} can be read, and fit their configs.")
+    if sound := len(configs) - (len(sheet.checkup) - before):
+        sheet.ok("files", f"{sound} of {len(configs)} can be read, and fit their configs.")
     elif not configs:
-        notes.ok("files", "There are no scouts yet.")
+        sheet.ok("files", "There are no scouts yet.")
     known = {config.name for config in configs}
     for name in _folders(workspace):
         if name not in known and not name.startswith(PREFIX):  # a tick registers those
             detail = "This folder has no config, so it never runs."
-            notes.warn(name, detail, f"Run `scoutbench new {name}` to make it a scout.")
+            sheet.warn(name, detail, f"Run `scoutbench new {name}` to make it a scout.")
 
 
-def check_folders(notes: Notes, workspace: Workspace) -> None:
+def check_folders(sheet: Sheet, workspace: Workspace) -> None:
     """What can be said without the database."""
     for name in _folders(workspace):
-        with notes.trying(name.removeprefix(PREFIX), "Mend or restore its folder."):
+        with sheet.trying(name.removeprefix(PREFIX), "Mend or restore its folder."):
             _read(workspace, name)
 
 

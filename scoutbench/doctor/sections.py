@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from scoutbench.agent.settings import Endpoint, ModelSettings
 from scoutbench.distill.switches import Switches
-from scoutbench.doctor.checkup import Notes
+from scoutbench.doctor.checkup import Sheet
 from scoutbench.errors import NotFoundError, import_extra
 from scoutbench.patrol.retention import Retention
 from scoutbench.reach.network import Network
@@ -32,16 +32,16 @@ PLAIN_SECTIONS: dict[str, type] = {
 }
 
 
-def check_settings(notes: Notes, workspace: Workspace) -> None:
+def check_settings(sheet: Sheet, workspace: Workspace) -> None:
     settings = workspace.settings
-    notes.ok(FILE_NAME, f"It can be read. The time zone is {workspace.zone.key}.")
+    sheet.ok(FILE_NAME, f"It can be read. The time zone is {workspace.zone.key}.")
 
     @contextmanager
     def section(name: str) -> Iterator[None]:
-        with notes.trying(f"[{name}]", ADVICE):
+        with sheet.trying(f"[{name}]", ADVICE):
             yield
             if name in settings.sections:
-                notes.ok(f"[{name}]", "It is valid, and has what it needs.")
+                sheet.ok(f"[{name}]", "It is valid, and has what it needs.")
 
     for name, model in PLAIN_SECTIONS.items():
         with section(name):

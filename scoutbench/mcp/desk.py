@@ -1,19 +1,22 @@
 """What every tool works with: the workbench as the client's own, the grants and the jobs."""
 
+from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, TypeVar
 
 from pydantic import Field
 
-from scoutbench.domain.config import kebab
-from scoutbench.domain.records import Json
+from scoutbench.distill import observe
+from scoutbench.domain.records import Json, new_id
 from scoutbench.mcp.grants import Grants
 from scoutbench.mcp.jobs import Jobs, current_job
 from scoutbench.replay.spread import Options
 from scoutbench.settings import FILE_NAME, Settings
 from scoutbench.workbench import Workbench
 from scoutbench.workspace import Workspace
+
+OBSERVED_STEPS = 200
 
 Limit = Annotated[int, Field(ge=1, le=1_000)]
 Offset = Annotated[int, Field(ge=0, le=10**9)]
@@ -30,6 +33,21 @@ class Desk:
         self.workspace = workspace
         self.grants = Grants(frozenset(scopes))
         self.jobs = Jobs()
+        self._session = new_id()
+        self._steps: deque[Json] = deque(maxlen=OBSERVED_STEPS)
+
+    @property
+    def bench(self) -> Workbench:
+        """It acts in the client's name, and on today's settings, since a server lives for days."""
+        settings = Settings.read(self.workspace.root / FILE_NAME)
+        actor = f"{self.workspace.actor} (mcp:{current_job.get().client})"
+        return Workbench(replace(self.workspace, settings=settings, actor=actor))
+
+    def observe(self, tool: str, *, ok: bool, note: str) -> None:
+        """If the workspace observes its use, this session is one piece of work."""
+        self._steps.append({"tool": tool, "ok": ok, "note": note})
+        trace, client = {"steps": list(self._steps)}, current_job.get().client
+        observe(self.bench.workspace, "mcp", trace, agent=client, ref=self._session)
 
 
 @dataclass(frozen=True)
@@ -40,11 +58,7 @@ class Toolbox:
 
     @property
     def bench(self) -> Workbench:
-        """It acts in the client's name, and on today's settings, since a server lives for days."""
-        workspace, client = self.desk.workspace, kebab(current_job.get().client)[:40]
-        settings = Settings.read(workspace.root / FILE_NAME)
-        actor = f"{workspace.actor} (mcp:{client})"
-        return Workbench(replace(workspace, settings=settings, actor=actor))
+        return self.desk.bench
 
     @property
     def grants(self) -> Grants:

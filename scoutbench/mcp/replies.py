@@ -37,10 +37,10 @@ def _fitted(value: Any, room: int) -> Any:
     if isinstance(value, dict):
         sizes = {key: len(to_json(item)) for key, item in value.items()}
         fields = {}
-        for left, key in zip(range(len(sizes), 0, -1), sorted(sizes, key=sizes.__getitem__)):  # noqa: B905
+        for place, key in enumerate(sorted(sizes, key=sizes.__getitem__)):
             if room > len(key):
                 room -= len(key)
-                fields[key] = _fitted(value[key], share := room // left)
+                fields[key] = _fitted(value[key], share := room // (len(sizes) - place))
                 room -= min(sizes[key], share)
         return {key: fields[key] for key in value if key in fields}
     return value

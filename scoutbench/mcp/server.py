@@ -13,6 +13,7 @@ from mcp import types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
+from scoutbench.domain.config import kebab
 from scoutbench.domain.records import Json, to_json
 from scoutbench.errors import ScoutbenchError, describe_error
 from scoutbench.mcp.desk import Desk
@@ -42,11 +43,11 @@ def serve(bench: Workbench, scopes: Iterable[str], wait_seconds: float) -> None:
     async def run() -> None:
         server = make_server(desk, wait_seconds)
         # The transport points the descriptor of stdout at stderr, for child processes too.
-        async with stdio_server() as streams:
+        async with stdio_server() as (incoming, outgoing):
             with redirect_stdout(sys.stderr), closing(desk.jobs):
                 if desk.grants.scopes & {BACKTEST, RUN}:
                     warm()
-                await server.run(*streams, server.create_initialization_options())
+                await server.run(incoming, outgoing, server.create_initialization_options())
 
     asyncio.run(run())
 
@@ -61,7 +62,7 @@ def make_server(desk: Desk, wait_seconds: float) -> Server[Any]:
         context: ServerRequestContext[Any], call: types.CallToolRequestParams
     ) -> types.CallToolResult:
         hello = context.session.client_params
-        client = hello.client_info.name if hello else "a client"
+        client = kebab(hello.client_info.name if hello else "")[:40] or "unnamed"
         job = desk.jobs.start(client, lambda: tools.call(call.name, call.arguments or {}))
         try:
             result = await _wait(job, context, wait_seconds)

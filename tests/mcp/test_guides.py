@@ -62,7 +62,7 @@ def test_the_example_calls_work_in_order(shop, connect):
     for block in (block for text in PAGES.values() for block in blocks(text, "tool")):
         for tool, _, arguments in (line.partition(" ") for line in block.splitlines()):
             result = call(tool, **json.loads(arguments))
-            assert not (result.get("error") or result.get("errors")), tool
+            assert not any(map(result.get, ("error", "errors", "flaws"))), tool
     assert shop.scouts.get("views").enabled
 
 
@@ -76,7 +76,7 @@ def test_the_example_notebook_passes_the_example_cases(bench, connect):
     cells = [{"source": first, "tags": ["parameters"]}, {"source": second}]
     files = {"cases.yaml": blocks(cases, "yaml")[0]}
     call("scout-create", name="errors", description="d", body="b", cells=cells, files=files)
-    assert [case["passed"] for case in call("scout-test", name="errors")["items"]] == [True, True]
+    assert [case["status"] for case in call("scout-test", name="errors")["items"]] == ["passed"] * 2
 
 
 def test_a_guide_never_becomes_a_scout(tmp_path):

@@ -5,7 +5,7 @@ from typing import Any
 
 from scoutbench.agent.tool import Tool
 from scoutbench.domain.records import Json, to_json
-from scoutbench.errors import InvalidError, NotFoundError, suggest
+from scoutbench.errors import InvalidError, NotFoundError, ScoutbenchError, suggest
 from scoutbench.mcp.desk import Desk
 from scoutbench.mcp.tools.backtests import Backtests
 from scoutbench.mcp.tools.data import Data
@@ -50,4 +50,10 @@ class Tools:
             self._desk.grants.require(offer.scope, name)
         if len(to_json(arguments)) > MAX_ARGUMENTS:
             raise InvalidError(f"The arguments are over {MAX_ARGUMENTS:,} characters. Send less.")
-        return offer.tool.call(arguments)
+        try:
+            result = offer.tool.call(arguments)
+        except ScoutbenchError as error:
+            self._desk.observe(name, ok=False, note=str(error))
+            raise
+        self._desk.observe(name, ok=True, note=arguments["query"] if name == "execute-sql" else "")
+        return result

@@ -33,7 +33,7 @@ class Backtests(Toolbox):
         budget_usd: Budget = None,
     ) -> Json:
         """Replay a scout, paused or not, over history and see what it would have filed. Nothing
-        live changes. Slots fall `every` duration (by default, on its schedule) up to `end` or now."""
+        live changes. Slots are `every` apart (by default, its schedule), up to `end` or now."""
         terms = {"every": every, "parameters": parameters, "budget_usd": budget_usd}
         found = self.bench.backtest(name, start, end, plants=plants or (), **terms, **self.how)
         return {
@@ -56,7 +56,12 @@ class Backtests(Toolbox):
     ) -> Any:
         """Backtest every combination of the parameter values in `grid`, such as
         {"sensitivity": [0.5, 1, 2]}."""
-        terms = {"grid": grid, "every": every, "plants": plants or (), "budget_usd": budget_usd}
+        terms: Json = {
+            "grid": grid,
+            "every": every,
+            "plants": plants or (),
+            "budget_usd": budget_usd,
+        }
         return self.bench.backtests.sweep(name, start, end, **terms, **self.how)
 
     @needs(BACKTEST)

@@ -14,7 +14,7 @@ class Data(Toolbox):
         return {"now": bench.workspace.now(), "profile": bench.profile()}
 
     def data_schema(self, name: str = "events", table: str = "events") -> Any:
-        """A table's columns, or the properties of the event `name`, with types and common values."""
+        """A table's columns, or the event `name`'s properties, with types and common values."""
         return self.bench.schema(name, table=table)
 
     def execute_sql(

@@ -26,7 +26,7 @@ class Runs(Toolbox):
         return [picked(run, *RunResult.HEADLINE, "dry_run") for run in runs]
 
     def scout_run_get(self, id: str) -> Json:
-        """One run: its error, how each finding was sorted, and its queries with their first rows."""
+        """One run: its error, how each finding was sorted, and its queries with first rows."""
         runs = self.bench.runs
         queries = [query | {"head": query["head"][:SHOWN_ROWS]} for query in runs.queries(id)]
         return {**plain(runs.get(id)), "queries": queries}

@@ -8,7 +8,7 @@ from scoutbench.domain.validation import one_of
 from scoutbench.errors import InvalidError
 from scoutbench.mcp.desk import Toolbox, needs, picked
 from scoutbench.mcp.grants import check_settings
-from scoutbench.mcp.scopes import SCOUT, SKILL
+from scoutbench.mcp.scopes import BACKTEST, SCOUT, SKILL
 from scoutbench.mcp.tools.files import Cell, described, edited
 from scoutbench.skills import MANIFEST, Skill
 from scoutbench.skills.frontmatter import compose
@@ -31,6 +31,19 @@ class Scouts(Toolbox):
         if file is not None:
             return {"text": skill.text(one_of(file, "The file", skill.files))}
         return {"version": self.bench.versions.current(name).id, **described(skill)}
+
+    def scout_pattern_list(self, name: str | None = None) -> Any:
+        """The patterns that a scout can start from, and when to use each. With `name`, that one
+        with its parameters."""
+        if name is not None:
+            return self.bench.patterns(name)[0]
+        return [picked(pattern, "name", "use_when") for pattern in self.bench.patterns()]
+
+    def scout_lint(self, name: str | None = None) -> Json:
+        """The flaws in one scout's files, or every scout's. With backtest:run each also gets one
+        private run, which finds more."""
+        static = BACKTEST not in self.grants.scopes
+        return {"static": static, "flaws": self.bench.lint(*filter(None, [name]), static=static)}
 
     @needs(SCOUT)
     def scout_create(
@@ -69,7 +82,7 @@ class Scouts(Toolbox):
     @needs(SCOUT)
     def scout_config_update(self, name: str, settings: Json) -> Any:
         """Change settings, all or none, such as enabled, emit, parameters (merged by key),
-        run_interval_minutes, run_cron_schedule, precheck_query and tags. null restores a default."""
+        run_interval_minutes, run_cron_schedule, precheck_query and tags. null resets one."""
         check_settings(settings)
         return self.bench.scouts.configure(name, **settings)
 

@@ -22,7 +22,7 @@ class Session(Toolbox):
         return self.desk.jobs.get(job)
 
     def job_cancel(self, job: str) -> Job:
-        """Stop a backtest, sweep or trial that answered with a `job`, and get what it has so far."""
+        """Stop a backtest, sweep or trial that answered with a `job`, and get what it has."""
         found = self.desk.jobs.get(job)
         found.cancel.set()
         return found

@@ -22,7 +22,7 @@ class Steering(Toolbox):
         mute_segment: Json | None = None,
     ) -> Any:
         """Steer one scout, or all, without editing it. A model reads the words; a notebook skips
-        findings about `mute_entity` or inside `mute_segment`. `expires` is a time or such as 14d."""
+        findings about `mute_entity` or inside `mute_segment`. `expires`: a time or a duration."""
         return self.bench.notes.add(
             text,
             audience=audience,

@@ -35,7 +35,7 @@ class Trials(Toolbox):
 
     @needs(BACKTEST)
     def scout_rubric_adopt(self, name: str) -> Any:
-        """Add the criteria that the scout's files and past runs suggest. A trial needs this once."""
+        """Add the criteria that the scout's files and past runs suggest. Needed before a trial."""
         return self.bench.rubrics.adopt(name)
 
     @needs(BACKTEST)
