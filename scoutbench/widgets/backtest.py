@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from scoutbench import replay
+from scoutbench.agent.estimate import asks_model
 from scoutbench.authoring.tuning import parameters_of
 from scoutbench.domain.records import Json
 from scoutbench.domain.reports import Report
@@ -70,7 +71,7 @@ class Backtest(Panel):
         self.settings.children = self.pages.children = ()
         scout = self.bench.backtests.scout(self.scout.value)
         self.form = ParameterForm(scout)
-        show(self.budget, scout.skill.notebook is None)
+        show(self.budget, asks_model(scout.skill))
         self.settings.children = [self.form.grid()]
         self.timeline, self.curve, self.planted = self._regions = [self.region() for _ in range(3)]
         self.timeline.empty("Press Backtest to replay this scout on history. Nothing is filed.")
@@ -107,7 +108,7 @@ class Backtest(Panel):
         draft: Scout = self.form.draft()
         start, end = self.start.value.strip(), self.end.value.strip()
         options["every"] = self.every.value or None
-        options["budget_usd"] = None if draft.skill.notebook else self.budget.value
+        options["budget_usd"] = self.budget.value if asks_model(draft.skill) else None
 
         def work(job: Any) -> Any:
             first, last = self.bench.tuning.recent(draft, end or None)

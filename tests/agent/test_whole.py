@@ -41,6 +41,7 @@ def test_a_skill_alone_runs_on_schedule_and_files_one_report(bench, server, cli)
     assert [run["findings"][0]["state"] for run in (dry, second)] == ["covered", "covered"]
     assert [filed["title"] for filed in cli("inbox", "--json").json] == ["37 exceptions"]
     assert "# Your open problems" in server.asked[-1].system
+    assert "requests 2, tokens 2,200, $0.0040" in cli("show", second["id"]).out
     transcript = Path(second["notebook"]).read_text()
     for said in ("Watch `$exception` events.", "Call sql", COUNT, "Call emit_report"):
         assert said in transcript
@@ -103,11 +104,14 @@ def test_a_run_that_the_budget_cuts_short_stops_the_backtest_and_is_made_again(e
     assert (resumed.stopped, {run.status for run in resumed.runs}) == (None, {"ok"})
 
 
-def test_a_hybrid_is_not_backtested_on_an_open_account(errors, server):
+def test_a_hybrid_asks_in_a_backtest_only_with_a_budget(errors, server):
     make_scout(errors, "hybrid", "run.investigate('Why?')")
     [run] = errors.backtest("hybrid", **RANGE | {"start": NOW}).runs
     assert (run.status, server.asked) == ("blocked", [])
     assert "--budget-usd" in run.summary
+    server.replies += ["No reason."]
+    [run] = errors.backtest("hybrid", budget_usd=1, **RANGE | {"start": NOW}).runs
+    assert "No reason." in Path(run.notebook).read_text()
 
 
 def test_two_bodies_are_compared_in_a_trial_by_a_blind_judge(errors, server):

@@ -70,7 +70,7 @@ def backtest(
     moments = [bench.workspace.time(slot) for slot in slots]
     if options["budget_usd"]:
         planned = bench.backtests.plan(names, **{k: options[k] for k in ("start", "end", "every")})
-        say(planned.cost_note, err=True)
+        say(planned.cost_note or "No cost is expected.", err=True)
     with progress("Backtest") as advance:
         result = bench.backtest(names, progress=advance, **options)
     _present(result, as_json, page, lambda: _describe(result))

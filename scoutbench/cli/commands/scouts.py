@@ -153,6 +153,12 @@ def describe_run(result: "RunResult") -> str:
         lines.append(f"  {finding['state']:8}{finding['priority']}  {finding['title']}{report}")
         if "summary" in finding:
             lines += [f"      {line}" for line in finding["summary"].splitlines()]
+    if (used := result.usage).get("requests"):
+        cost = "at an unknown price" if used["cost_usd"] is None else f"${used['cost_usd']:,.4f}"
+        tokens = used["input_tokens"] + used["output_tokens"]
+        lines.append(
+            f"Model: {used['model']}, requests {used['requests']}, tokens {tokens:,}, {cost}"
+        )
     if result.notebook:
         lines.append(f"Notebook: {result.notebook}")
     return "\n".join(lines)
