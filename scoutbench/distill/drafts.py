@@ -26,7 +26,8 @@ def withdraw_drafts(db: Db, blocked: Observation) -> None:
     """An automatic draft that still waits goes when the same request goes wrong."""
     db.execute(
         "delete from skill_drafts where origin = 'automatic' and status = 'waiting' and id in "
-        '(select candidate_id from observations where "user" = ? and agent = ? and intent_hash = ?)',
+        "(select candidate_id from observations "
+        'where "user" = ? and agent = ? and intent_hash = ?)',
         *(blocked.user, blocked.agent, blocked.intent_hash),
     )
 

@@ -2,7 +2,7 @@
 
 import re
 
-from scoutbench.distill.wording import found, is_denied, normal, pattern
+from scoutbench.distill.wording import normal, pattern
 
 POSITIVE = ("keep", "like", "copy", "reuse")
 CORRECTION = "correction"
@@ -19,9 +19,8 @@ _NAMES = {
 }
 _NAMED = {name: re.compile(rf"(?:user )?(?:{words})") for name, words in _NAMES.items()}
 
-_NEGATION = re.compile(r"(?:\b(?:not|never|no|stop|hardly)\b|n't|不|别|没|勿)[^,.;!。]{0,24}$")
 _POLITE = re.compile(
-    r"(?:\W|thanks?|thank you|thx|ty|cheers|ok(?:ay)?|yes|got it|noted|a lot|so much|none|neutral"
+    r"(?:\W|thank you|thanks?|thx|ty|cheers|ok(?:ay)?|yes|got it|noted|a lot|so much|none|neutral"
     r"|view(?:ed)?|open(?:ed)?|seen|comment|message|text|feedback|reaction|positive"
     r"|谢谢|多谢|感谢|好的|收到|嗯|辛苦了?)*+"
 )
@@ -33,12 +32,10 @@ def signals_in(feedback: str) -> set[str]:
     label = re.sub(r"(?<=\w)[-_](?=\w)", " ", text).strip(" .!。")
     if named := {name for name, spelling in _NAMED.items() if spelling.fullmatch(label)}:
         return named
-    text = text.replace("_", " ")
-    if found("blame", text):
+    text = pattern("idiom").sub(" ", text.replace("_", " "))
+    if pattern("blame").search(text):
         return {CORRECTION}
-    praise = [(name, m.start()) for name in POSITIVE for m in pattern(name).finditer(text)]
-    if any(is_denied(text, start) for _, start in praise):
-        return {CORRECTION}
-    if "?" in text or any(_NEGATION.search(text[max(at - 30, 0) : at]) for _, at in praise):
-        return {UNCLEAR}
-    return {name for name, _ in praise} or (set() if _POLITE.fullmatch(text) else {UNCLEAR})
+    if _POLITE.fullmatch(text):
+        return set()
+    asks = text.endswith(("?", "吗"))
+    return {name for name in POSITIVE if not asks and pattern(name).search(text)} or {UNCLEAR}

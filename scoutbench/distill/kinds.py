@@ -21,7 +21,7 @@ _LANGUAGE = re.compile(r"sql|^(hog|prom|log|k|so|spar|influx|nr|n1|es|hive|c)ql$
 _DATA_ZH = re.compile(r"[查取]数|查表|数据(查询|库|字典)|查询数据|数仓|指标|口径|表结构|字段")
 # These do so when the tool reads them, but not when it backs them up or formats them.
 _DATA_THINGS = _set(
-    "analytics cohort column data database dataset db dimension event field funnel insight kpi "
+    "analytics cohort column data database dataset db dimension field funnel insight kpi "
     "metric retention row schema table timeseries trend"
 )
 _DATA_READS = _set(
@@ -30,9 +30,9 @@ _DATA_READS = _set(
     "select show"
 )
 _NOT_DATA = _set(
-    "arxiv bing browser calendar code doc document documentation dom file github google graphql "
-    "html internet issue jira json kb knowledge log mail email notion page paper pdf repo scholar "
-    "slack ticket web wiki wikipedia"
+    "arxiv bing browser calendar code doc document documentation dom file form github google html "
+    "internet issue jira json kb knowledge mail email notion page paper pdf repo scholar slack "
+    "template ticket web wiki wikipedia"
 )
 # A scout's own tools that read the tables.
 _OWN = _set(
@@ -65,6 +65,7 @@ _STATEMENT = re.compile(
 _SELECT = re.compile(
     r"""\bselect\s+(?:distinct\s|\*|\w+\s*\(|[\w."]+\s*,|[\w."]+\s+as\s).{0,2000}?\bfrom\s+[\w"(`]
       | \bselect\s+[\w."]+\s+from\s+[\w."]+\s*(?:;|$|(?:where|join|limit|group\sby|order\sby)\b)
+      | \b(?:read_sql|duckdb\.(?:sql|query))\w*\(
       | (?:^|[\s;|&`])(?:psql|mysql|sqlite3|duckdb|clickhouse-client|bq\squery)\s+[-"'\w./]""",
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
@@ -92,7 +93,7 @@ def queries_data(step: Step) -> bool:
         return True
     if words & _NOT_DATA and not words & {"database", "db", "metric"}:
         return False
-    if words & {"query", "querie"}:
+    if {"event", "definition"} <= words or words & {"query", "querie"}:
         return "search" not in words or bool(words & _DATA_THINGS)
     other_verb = words & (_WRITES | _ACTS | {"validate"}) - _DATA_READS
     return bool(words & _DATA_THINGS and not other_verb)

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from scoutbench.distill import fingerprints, policy
 from scoutbench.distill.drafts import draft_if_earned, withdraw_drafts
-from scoutbench.distill.feedback import CORRECTION
 from scoutbench.distill.kinds import is_sql, queries_data
 from scoutbench.distill.policy import Judgement, Signals
 from scoutbench.distill.records import SOURCES, Observation
@@ -56,8 +55,7 @@ def record(
     with workspace.store.transaction() as db:
         if ref is not None and (before := db.first(Observation, "where id = ?", seen.id)):
             old, new = Signals(**before.signals), Signals(**seen.signals)
-            corrected = [CORRECTION] * (old.user_correction > new.user_correction)
-            seen = _with_feedback(seen, [*old.positive, *corrected])
+            seen = _judged(seen, policy.decide(seen.task_kind, new.with_feedback_of(old)))
         return _keep(workspace, db, seen)
 
 
@@ -65,7 +63,10 @@ def add_feedback(workspace: Workspace, identity: str, feedback: str) -> Observat
     """Judge an observation again with this feedback; None if there is no such observation."""
     with workspace.store.transaction() as db:
         seen = db.first(Observation, "where id = ?", identity)
-        return seen and _keep(workspace, db, _with_feedback(seen, [feedback]))
+        if seen is None:
+            return None
+        signals = Signals(**seen.signals).with_feedback([feedback])
+        return _keep(workspace, db, _judged(seen, policy.decide(seen.task_kind, signals)))
 
 
 def _keep(workspace: Workspace, db: Db, seen: Observation) -> Observation:
@@ -75,11 +76,6 @@ def _keep(workspace: Workspace, db: Db, seen: Observation) -> Observation:
     elif seen.candidate_id and Switches.of(workspace).draft_automatically:
         draft_if_earned(db, seen.candidate_id, workspace.now())
     return seen
-
-
-def _with_feedback(seen: Observation, feedback: list[str]) -> Observation:
-    signals = Signals(**seen.signals).with_feedback(feedback)
-    return _judged(seen, policy.decide(seen.task_kind, signals))
 
 
 def _judged(seen: Observation, judgement: Judgement) -> Observation:

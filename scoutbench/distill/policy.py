@@ -43,12 +43,25 @@ class Signals:
     policy_version: int = VERSION
 
     def with_feedback(self, feedback: Iterable[str]) -> "Signals":
-        read = [signal for words in feedback for signal in signals_in(words)]
+        """A later `keep` settles the unclear remarks before it."""
+        read: list[str] = []
+        unclear = self.unclear_feedback
+        for signals in map(signals_in, feedback):
+            read += signals
+            unclear = 0 if "keep" in signals else unclear + (UNCLEAR in signals)
         return replace(
             self,
             positive=[name for name in POSITIVE if name in (*self.positive, *read)],
             user_correction=self.user_correction + read.count(CORRECTION),
-            unclear_feedback=self.unclear_feedback + read.count(UNCLEAR),
+            unclear_feedback=unclear,
+        )
+
+    def with_feedback_of(self, earlier: "Signals") -> "Signals":
+        """For the same work seen again, whose trace may lack what the user said since."""
+        return replace(
+            self.with_feedback(earlier.positive),
+            user_correction=max(self.user_correction, earlier.user_correction),
+            unclear_feedback=max(self.unclear_feedback, earlier.unclear_feedback),
         )
 
 
@@ -93,7 +106,7 @@ def decide(task_kind: str, signals: Signals) -> Judgement:
         lacks = {
             "no_steps": not signals.steps,
             "no_positive_signal": not signals.positive,
-            "unclear_feedback": signals.unclear_feedback and "keep" not in signals.positive,
+            "unclear_feedback": signals.unclear_feedback,
         }
         reasons = [name for name, holds in lacks.items() if holds]
         decision = "observe" if reasons else "allow"

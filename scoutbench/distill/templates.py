@@ -1,6 +1,7 @@
 """Taking the values out of a query, each as a `$name` after what it is compared with."""
 
 import re
+from itertools import pairwise
 
 from scoutbench.domain.records import Json
 from scoutbench.tables.sql.spelling import is_blank, tokens
@@ -22,7 +23,8 @@ def parameterized(query: str, *, every_text: bool = False) -> tuple[str, Json]:
     pieces = [piece for piece in tokens(query) if piece != ";"]
     places = [place for place, piece in enumerate(pieces) if not is_blank(piece)]
     words = ["", *(pieces[place].lower() for place in places), ""]
-    taken = {word[1:] for word in words if word.startswith("$")} | {"now", "since"}
+    own = (word[1:] for before, word in pairwise(words) if word[:1] == "$" and before != ".")
+    taken = {*own, "now", "since"}
     values: Json = {}
     subject, comparing, listing, ranging = "value", False, False, False
     for at, place in enumerate(places, 1):

@@ -149,9 +149,7 @@ def test_a_dismissed_draft_comes_back_only_on_request(on):
 
 def test_a_request_is_refused_for_a_young_candidate_and_counts_once(on):
     on.distill.observe(workflow())
-    with pytest.raises(
-        RefusedError, match="seen 1 of 3 times. The pattern is still being observed"
-    ):
+    with pytest.raises(RefusedError, match="seen 1 of 3 times.*still being observed"):
         on.distill.save_candidate(on.distill.candidates()[0].id)
     for _ in range(3):
         on.distill.save(workflow())

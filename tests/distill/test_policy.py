@@ -76,7 +76,6 @@ def test_feedback_is_read_as_a_signal_or_in_the_users_words():
             谢谢
             Send Maria the Q3 one
             Is this any good?
-            Don't ever save this
             I would like a chart
         """,
         "block": """
@@ -86,6 +85,7 @@ def test_feedback_is_read_as_a_signal_or_in_the_users_words():
             No, I meant last week.
             Great, but the date is off.
             not helpful
+            Don't ever save this
             不对，应该是上周
             不喜欢
         """,
@@ -93,9 +93,10 @@ def test_feedback_is_read_as_a_signal_or_in_the_users_words():
     assert not misread(cases, lambda words: judged(feedback=[words]).decision)
 
 
-def test_a_remark_that_could_be_a_correction_holds_back_a_like_but_not_a_keep():
+def test_a_remark_that_could_be_a_correction_holds_back_a_like_until_a_keep():
     assert judged(feedback=["like", "Q3, please"]).reasons == ["unclear_feedback"]
     assert judged(feedback=["like", "thank you"]).decision == "allow"
+    assert judged(feedback=["keep", "Q3, please"]).decision == "observe"
     assert judged(feedback=["Q3, please", "keep"]).decision == "allow"
 
 

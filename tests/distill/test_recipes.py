@@ -99,7 +99,7 @@ def test_only_a_change_to_a_field_that_it_reads_flags_it(bench, columns, problem
         ({"query": "select 1"}, InvalidError, "must read a loaded table"),
         ({"query": "from read_csv('orders.csv')"}, RefusedError, "read_csv"),
         (
-            {"measure": "count(*)", "checks": ["1) from events --"]},
+            {"measure": "count(*)", "checks": ["1) from t --"]},
             QueryError,
             "one SQL expression",
         ),
