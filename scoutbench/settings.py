@@ -25,7 +25,6 @@ SECTIONS = (
     "retention",
     "runs",
     "sources",
-    "tables",
     "tasks",
 )
 
