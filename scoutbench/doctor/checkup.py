@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
-from scoutbench.domain.records import Json, Listing
+from scoutbench.domain.records import Listing
 from scoutbench.errors import describe_error
 
 Status = Literal["ok", "warning", "failure"]
@@ -34,9 +34,6 @@ class Checkup(Listing[Diagnosis]):
         counts = ((statuses.count(status), status) for status in ("failure", "warning"))
         troubles = [f"{count} {status}{'s' * (count > 1)}" for count, status in counts if count]
         return f"{' and '.join(troubles)}." if troubles else "Everything is in order."
-
-    def to_json_value(self) -> Json:
-        return {"ok": self.ok, "diagnoses": list(self)}
 
 
 @dataclass(frozen=True)

@@ -133,7 +133,7 @@ def test_a_misspelt_key_is_found_in_every_section(bench, section):
 
 
 def test_what_the_settings_need_is_named_and_no_secret_is_shown(bench, monkeypatch):
-    monkeypatch.setenv("SHORT", "hunter2!")
+    monkeypatch.setenv("SHORT", "hunter2xx")
     monkeypatch.setenv("URI", "postgresql://ann:hunter2@127.0.0.1:1/shop")
     monkeypatch.delenv("UNSET", raising=False)
     monkeypatch.setitem(sys.modules, "adbc_driver_postgresql", None)

@@ -107,6 +107,27 @@ def test_the_data_can_be_explored(shop, connect):
     assert found == {"columns": ["n"], "rows": [[24 * 40]], "more_rows": False}
 
 
+def test_patterns_are_listed_and_lint_runs_a_notebook_only_with_the_scope(bench, connect):
+    make_scout(bench, "broken", "1 / 0")
+    reader = connect(bench)
+    assert reader("scout-pattern-list")["items"][0]["name"] == "anomaly"
+    assert "a SQL aggregate" in to_json(reader("scout-pattern-list", name="anomaly"))
+    assert "ZeroDivisionError" not in to_json(reader("scout-lint", name="broken"))
+    assert "ZeroDivisionError" in to_json(connect(bench, BACKTEST)("scout-lint"))
+
+
+def test_a_session_is_one_observation_once_observing_is_switched_on(bench, connect):
+    call = connect(bench)
+    call("execute-sql", query="select 1")
+    assert bench.distill.observations() == []
+    with (bench.workspace.root / "scoutbench.toml").open("a") as settings:
+        settings.write("[distill]\nobserve = true\n")
+    call.refusal("execute-sql", query="select nothing")
+    call("execute-sql", query="select 2")
+    [seen] = bench.distill.observations()
+    assert (seen.source, seen.agent) == ("mcp", "test-bot")
+
+
 def test_results_are_capped_and_say_so(bench, connect):
     call = connect(bench)
     found = call("execute-sql", query="select * from range(1000000000)")

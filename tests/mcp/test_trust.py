@@ -55,9 +55,11 @@ def test_sql_reaches_no_file_wherever_a_client_puts_it(shop, connect, peek, tmp_
     ]:
         assert refused in call.refusal(tool, **arguments), tool
     assert refused in call("scout-precheck-test", name="views", query=peek)["reason"]
-    assert (
-        refused in call("scout-dry-run", name="views", parameters={"where": condition})["summary"]
-    )
+    run = call("scout-dry-run", name="views", parameters={"where": condition})
+    assert refused in run["summary"]
+    call("scout-rubric-adopt", name="views")
+    trial = call("scout-trial-start", name="views", variants=[{"parameters": {"where": condition}}])
+    assert refused in " ".join(trial["caveats"])
     call.refusal("execute-sql", query=f"with w as (copy (select 1) to '{tmp_path}/out') select 1")
     assert not (tmp_path / "out").exists()
 

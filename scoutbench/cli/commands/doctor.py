@@ -21,7 +21,7 @@ def doctor(quick: bool, as_json: bool) -> None:
 
     options = root_options()  # not `open_bench`, which needs a workspace that works
     checkup = examine(options["directory"], now=options["now"], quick=quick)
-    show(checkup, as_json, lambda: _describe(checkup))
+    show({"ok": checkup.ok, "diagnoses": checkup}, as_json, lambda: _describe(checkup))
     fail_if(not checkup.ok)
 
 
