@@ -18,7 +18,8 @@ from scoutbench.render.values import UTC_ZONE, clipped, short_name, value_text, 
 _TONES = {
     "bad": "P0 P1 failed error dead aborted paused_by_system stale missed flagged",
     "warn": "P2 pending_input partial blocked inconclusive pending_pause pending overdue block",
-    "good": "landed reported ok recovered resolved passed active sent useful fresh caught approved allow",
+    "good": "ok recovered resolved landed reported passed active "
+    "sent useful fresh caught approved allow",
     "info": "in_review ready ready_for_review scheduled running",
 }
 _TONE_OF = {word: tone for tone, names in _TONES.items() for word in names.split()}
