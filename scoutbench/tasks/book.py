@@ -77,7 +77,7 @@ class Book:
         with self.store.transaction() as db:
             return db.update(self.read(), **changes)
 
-    def record(self, kind: str, text: str, *, actor: str | None = None, **changes: Any) -> Task:
+    def record(self, kind: str, text: str, /, *, actor: str | None = None, **changes: Any) -> Task:
         with self.store.transaction() as db:
             number = db.value("select count(*) + 1 from task_events where task_id = ?", self.id)
             event = TaskEvent(
@@ -120,7 +120,8 @@ class Book:
 
     def block(self, reason: str, status: str = "blocked") -> Task:
         step = f"Deal with it, then `scoutbench task start {self.id}` or `task finish {self.id}`."
-        return self.escalate(status, reason, step)
+        # A change that is out may yet be merged by hand, so it stays watched.
+        return self.escalate(status, reason, step, **(self.later() if self.read().head else {}))
 
     def later(self) -> dict[str, Any]:
         """The change that has a tick look again, after a while."""
@@ -201,7 +202,7 @@ class Book:
                 self.declare(line.key, line.text, actor=WORKER)
             elif line.kind == "no_decisions":
                 self.declare_none(actor=WORKER)
-            elif line.kind == "note" or line.kind == "instruction":
+            elif line.kind in ("note", "instruction"):
                 self.record(line.kind, line.text, actor=WORKER)
             else:
                 self.record(line.kind, line.text, actor=WORKER, summary=line.text)

@@ -67,6 +67,7 @@ def admit(workspace: Workspace, task: Task, *, anyway: bool) -> None:
         alike = bool(asked) and len(asked & theirs) >= SAME_SUBJECT * len(asked | theirs)
         alike &= task.repo in (None, other.repo) and task.report_id in (None, other.report_id)
         under_way = other.kind == "ship" and other.status != "closed" and not other.finished_at
+        excused = task.could_change or other.id in task.depends_on
         if task.kind == "ship":
             if under_way and same_report and not anyway:
                 raise RefusedError(
@@ -77,12 +78,11 @@ def admit(workspace: Workspace, task: Task, *, anyway: bool) -> None:
                 f"Task {other.id} has answered this already:\n\n{clipped(answer, _EXCERPT)}\n\n"
                 f"`scoutbench task show {other.id}` has the rest. Add --anyway to ask again."
             )
-        elif under_way and (same_report or alike):
-            if not task.could_change and other.id not in task.depends_on:
-                raise RefusedError(
-                    f'Task {other.id}, "{other.title}", is already building this. An investigation '
-                    "beside it must be able to change that plan: say how with --could-change."
-                )
+        elif under_way and (same_report or alike) and not excused:
+            raise RefusedError(
+                f'Task {other.id}, "{other.title}", is already building this. An investigation '
+                "beside it must be able to change that plan: say how with --could-change."
+            )
 
 
 def ship_terms(

@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -28,6 +29,8 @@ def spawn_keeper(book: Book) -> int:
     files, workspace = book.files, book.workspace
     variables = {
         TASK_VARIABLE: book.id,
+        # The worker may want the `scoutbench` command, from an environment that is not active.
+        "PATH": os.pathsep.join([*os.get_exec_path(), str(Path(sys.executable).parent)]),
         "SCOUTBENCH_WORKSPACE": str(workspace.root),
         "SCOUTBENCH_BRIEF": str(files.brief),
         "SCOUTBENCH_REPORT": str(files.report),

@@ -100,7 +100,7 @@ class Tasks:
         with self.workspace.store.transaction() as db:
             db.insert(task)
             book = Book(self.workspace, task.id)
-            book.record("new", _terms_text(task))
+            task = book.move("new", _terms_text(task), actor=self.workspace.actor)
             book.tell_source(f"Task {task.id}, a {kind} task: {task.title}")
         write_brief(book)
         return task
@@ -151,7 +151,9 @@ class Tasks:
         if (task := book.read()).status not in ("running", "waiting"):
             raise RefusedError(f"Task {task.id} is {task.status}, so there is nothing to stop.")
         processes.end(processes.members(task))  # first, since its checks may hold the task
-        with book.held():
+        with book.held() as task:
+            if task.status not in ("running", "waiting"):  # it ended by itself meanwhile
+                return task
             book.listen(final=True)
             return book.move("blocked", "Stopped.", actor=self.workspace.actor, pid=None)
 

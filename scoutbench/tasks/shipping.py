@@ -85,22 +85,15 @@ def follow(book: Book) -> Task:
     if task.status != "in_review":
         return task
     if found.state == "CLOSED":
-        return block(book, f"{task.pull_request} was closed without being merged.")
+        return book.block(f"{task.pull_request} was closed without being merged.")
     if task.unattended and found.failing:
-        return block(book, f"Checks fail on {task.pull_request}: {', '.join(found.failing)}.")
+        return book.block(f"Checks fail on {task.pull_request}: {', '.join(found.failing)}.")
     if task.unattended and not found.pending:
         try:
             return merge(book)
         except RefusedError as error:
-            return block(book, str(error))
+            return book.block(str(error))
     return task
-
-
-def block(book: Book, reason: str) -> Task:
-    """A change that is out may yet be merged by hand, so it stays watched."""
-    with book.store.transaction():
-        task = book.block(reason)
-        return book.update(**book.later()) if task.head else task
 
 
 def land(book: Book, **changes: str) -> Task:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from scoutbench.domain.records import Json
 from scoutbench.errors import InvalidError, RefusedError
 from scoutbench.tasks.book import Book
 from scoutbench.tasks.brief import write_brief, write_notebook
@@ -32,7 +33,7 @@ def start(book: Book, worker: str | None, worktree: str | Path | None = None) ->
             f"Task {task.id} depends on {', '.join(lost)}, which was closed unfinished. "
             "Cancel this task, and make one without that dependency."
         )
-    queued = {"worker": worker, "worktree": folder}
+    queued: Json = {"worker": worker, "worktree": folder}
     if unfinished := [other.id for other in needed if not other.finished_at]:
         return book.move("waiting", f"Waiting for {', '.join(unfinished)}.", **queued)
     if task.repo:

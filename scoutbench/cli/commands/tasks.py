@@ -245,7 +245,8 @@ def _show(bench: "Workbench", found: "Task", as_json: bool) -> None:
 
 def _headline(found: "Task") -> str:
     status = found.status.replace("_", " ")
-    return f"{found.kind.capitalize()} task {found.id} ({status}): {found.title}\n{found.summary}".strip()
+    first = f"{found.kind.capitalize()} task {found.id} ({status}): {found.title}"
+    return f"{first}\n{found.summary}".strip()
 
 
 def _next_step(view: "TaskView") -> str:
