@@ -100,17 +100,18 @@ class Seen:
 
     def require(self, *content: Any) -> None:
         """Send back a JSON value whose numbers, or whose texts' figures, have no support."""
-        if missing := self.unsupported(_texts(list(content))):
+        if missing := self.unsupported(texts_in(list(content))):
             raise UnsupportedError(
                 f"No result in this run supports these figures: {'; '.join(missing[:20])}. "
                 "Query each one, or cite the two numbers that it comes from, or leave it out."
             )
 
 
-def _texts(value: Any) -> Iterator[str]:
+def texts_in(value: Any) -> Iterator[str]:
+    """The texts and numbers that a JSON value holds."""
     if isinstance(value, dict | list):
         for member in value.values() if isinstance(value, dict) else value:
-            yield from _texts(member)
+            yield from texts_in(member)
     elif isinstance(value, str):
         yield value
     elif type(value) in (int, float):

@@ -1,10 +1,10 @@
 """A model that grades runs against a rubric, compares two of them, and drafts criteria."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
+from scoutbench.agent.figures import texts_in
 from scoutbench.agent.meter import Meter, require_price
 from scoutbench.agent.model import Ending, Model, NoAnswerError
 from scoutbench.agent.prompts import UNTRUSTED
@@ -135,7 +135,7 @@ def _quoting(cases: dict[str, Json]) -> Callable[[Json], None]:
     """A check that a verdict rests on words that are really in the record."""
     values = plain(list(cases.values()))
     # A model may copy a passage as it was shown, in JSON, or as it reads.
-    record = _squeezed("\0".join([to_json(values), *_strings(values)]))
+    record = _squeezed("\0".join([to_json(values), *texts_in(values)]))
 
     def check(answer: Json) -> None:
         if answer["verdict"] in ("unknown", "not_applicable", "tie"):
@@ -152,11 +152,3 @@ def _quoting(cases: dict[str, Json]) -> Callable[[Json], None]:
 
 def _squeezed(text: str) -> str:
     return " ".join(text.replace("\\u003c", "<").split())
-
-
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for member in value.values() if isinstance(value, dict) else value:
-            yield from _strings(member)
-    elif isinstance(value, str):
-        yield value
