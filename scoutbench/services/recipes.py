@@ -103,7 +103,7 @@ class Recipes:
         """Draft one from the parameters of the `anomaly` or the `sql-series` pattern."""
         if "query" in parameters:
             query, values = self._parameterized(parameters["query"])
-            body = {"query": query, "parameters": values}
+            body: Json = {"query": query, "parameters": values}
         else:
             measure, per, by = (parameters.get(key) for key in ("measure", "per", "dimensions"))
             body = {

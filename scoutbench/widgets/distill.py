@@ -57,7 +57,7 @@ class Distill(Panel):
     def _lay_out(self, tab: str | None) -> None:
         distill, recipes = self.bench.distill, self.bench.recipes
         switches = vars(distill.switches)
-        pages = {
+        pages: dict[str, tuple[Any, Any, Sequence[str]]] = {
             "Drafts": (
                 distill.drafts,
                 self._draft,
