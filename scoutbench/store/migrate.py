@@ -27,8 +27,9 @@ def is_current(db: Db) -> bool:
     return stored == latest
 
 
-def migrate(db: Db) -> None:
-    stored = _stored_format(db)
+def migrate(db: Db, *, empty: bool = False) -> None:
+    """`empty` saves asking, which is slow when there is no table to answer."""
+    stored = 0 if empty else _stored_format(db)
     for number, folder in steps(MIGRATIONS).items():
         if number > stored:
             db.execute("begin")

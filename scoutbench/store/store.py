@@ -77,8 +77,12 @@ class Store:
 
     def dump(self, *names: str) -> Rows:
         """The rows of these tables, or of all, from which a private `Store` can start."""
+        # Most tables are empty. The estimate says so, unless this thread may have rows pending.
+        filled = "estimated_size > 0" if self._open is None else "true"
         with self.read() as db:
-            listed = db.rows("select table_name from duckdb_tables() where not temporary")
+            listed = db.rows(
+                f"select table_name from duckdb_tables() where not temporary and {filled}"
+            )
             known = [row["table_name"] for row in listed if row["table_name"] != "migrations"]
             tables = {name: db.arrow(f'from "{name}"') for name in names or known}
         return {name: rows for name, rows in tables.items() if rows.num_rows}
@@ -90,7 +94,7 @@ class Store:
         # Searching for the best order of joins takes far longer than these small joins do.
         connection.execute("set disabled_optimizers = 'join_order'").fetchall()
         if self.path is None:
-            migrate(Db(connection))
+            migrate(Db(connection), empty=True)
             for name, rows in self._rows.items():
                 connection.from_arrow(rows).insert_into(name)
         return connection
