@@ -17,7 +17,7 @@ from scipy.special import expit
 from scipy.stats import binomtest
 
 import scoutbench as sb
-from scoutbench.trials.agreement import both_orders
+from scoutbench.trials.agreement import Agreement
 from scoutbench.trials.intervals import Paired
 from scoutbench.trials.variants import BASELINE
 from scoutbench.trials.verdict import CAUGHT, OTHER, RUBRIC, Contest, Decision, Entrant, Measure
@@ -164,10 +164,11 @@ def judges(folder: Path) -> None:
     gaps = []
     for row in pl.read_csv(folder / "published_stats.csv").iter_rows(named=True):
         own = verdicts[tuple(row[key] for key in keys)]
-        answers = (
+        first, swapped, truth = (
             own[name].cast(pl.String).to_list() for name in ("winner", "winner_swapped", "label")
         )
-        accuracy, steady = both_orders(*answers)
+        accuracy = Agreement.of(first + swapped, truth + truth).accuracy
+        steady = Agreement.of(first, swapped).accuracy
         gap = max(
             abs(100 * accuracy - row["accuracy_pct"]), abs(100 * steady - row["agreement_pct"])
         )

@@ -1,7 +1,7 @@
 """How far two graders agree."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
 from scoutbench.domain.records import Json
@@ -46,11 +46,3 @@ class Agreement:
             "kappa": self.kappa,
             "confusion": cells,
         }
-
-
-def both_orders(
-    first: Sequence[Hashable], swapped: Sequence[Hashable], truth: Sequence[Hashable]
-) -> tuple[float | None, float | None]:
-    """For a judge that saw each pair both ways round: its accuracy, and how often it was steady."""
-    right = Agreement.of([*first, *swapped], [*truth, *truth])
-    return right.accuracy, Agreement.of(first, swapped).accuracy

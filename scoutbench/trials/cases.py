@@ -1,5 +1,6 @@
 """One private run, as its graders see it."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
@@ -10,7 +11,6 @@ from scoutbench.domain.reports import ACTIVE, STATUS_BY_ACTIONABILITY, Content, 
 from scoutbench.domain.runs import EFFECTIVE, Outcome, RunResult
 from scoutbench.replay import Backtest
 from scoutbench.replay.player import is_news
-from scoutbench.store import Store
 
 MAX_EARLIER = 50
 _QUERY_FIELDS = ("sql", "params", "rows", "tables", "error", "head")
@@ -92,12 +92,16 @@ def cases_of(backtest: Backtest) -> Iterator[Case]:
 
 
 def _starting_reports(backtest: Backtest) -> dict[str, Earlier]:
+    """Read from the rows, since opening a ledger for each probe would cost as much as its run."""
     replay = backtest.replay
     if "reports" not in replay.ledger or not backtest.filed:
         return {}
-    with Store(rows={"reports": replay.ledger["reports"]}).read() as db:
-        found = db.fetch(Report, "where scout = ? order by created_at", replay.scouts[0].name)
-    return {report.id: Earlier.of(report) for report in found}
+    rows = replay.ledger["reports"].sort_by("created_at").to_pylist()
+    return {
+        row["id"]: Earlier.of(Report(**row | {"segments": json.loads(row["segments"])}))
+        for row in rows
+        if row["scout"] == replay.scouts[0].name
+    }
 
 
 def _written(outcome: Outcome, run: RunResult, filed: dict[str, datetime]) -> Iterator[Report]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import combinations
-from typing import Any, ClassVar, get_args
+from typing import ClassVar, get_args
 from zoneinfo import ZoneInfo
 
 from scoutbench.analysis.results import plural
@@ -19,7 +19,7 @@ from scoutbench.trials.intervals import Interval, Paired, corrected_tail
 from scoutbench.trials.plan import Arm, Plan
 from scoutbench.trials.rubric import Criterion, Grader
 from scoutbench.trials.rules import applies
-from scoutbench.trials.tally import Entry, Results
+from scoutbench.trials.tally import Entry, Results, Slot
 from scoutbench.trials.variants import BASELINE
 from scoutbench.trials.verdict import (
     CAUGHT,
@@ -29,6 +29,7 @@ from scoutbench.trials.verdict import (
     Decision,
     Entrant,
     Measure,
+    named,
 )
 
 _SILENT = Grade("not_applicable", "The run filed and changed no report.")
@@ -124,6 +125,10 @@ class Comparison:
         kept = (e for e in entries if e.probe is None or criterion.scope == "reports")
         return [(entry, self.grade(criterion, entry)) for entry in kept]
 
+    def unit_of(self, slot: Slot) -> Hashable:
+        """What verdicts are resampled by: the day, or in a trial of the present, the repeat."""
+        return self._days[slot[0]] if self.plan.end else slot[1]
+
     def items(self, criterion: Criterion) -> list[str]:
         """The distinct cases that it applies to."""
         found = (e for label in self.plan.labels for e, _ in self.grades(label, criterion))
@@ -166,6 +171,11 @@ class Comparison:
                 waiting.append(f"{criterion.id} ({left:,} for a {criterion.grader})")
         if waiting:
             notes.append(f"Not scored yet, so counted as unknown: {', '.join(waiting)}.")
+        if masked := [f"{len(t.masked):,} for {named(n)}" for n, t in tallies.items() if t.masked]:
+            notes.append(
+                "A probe counts as missed where a variant flags that time without it too: "
+                f"{', '.join(masked)}."
+            )
         if self.plan.probes:
             notes.append(
                 "Probes show what a variant notices among planted changes. Real problems may "
@@ -250,14 +260,14 @@ class Comparison:
             theirs = self._decided[other, criterion]
             for slot, passed in self._decided[one, criterion].items():
                 if slot in theirs:
-                    unit = self._days[slot[0]] if self.plan.end else slot[1]
+                    unit = self.unit_of(slot)
                     gains[unit] += passed - theirs[slot]
                     sizes[unit] += 1
         step = self.plan.repeats if self.plan.end else 1
         return Paired.of(((gains[unit], size) for unit, size in sizes.items()), step)
 
     @cached_property
-    def _decided(self) -> dict[tuple[str, str], dict[Any, bool]]:
+    def _decided(self) -> dict[tuple[str, str], dict[Slot, bool]]:
         return {
             (label, criterion.id): dict(_passes(self.grades(label, criterion)))
             for label in self.plan.labels
@@ -275,7 +285,7 @@ class Comparison:
         return Counter((now - self.plan.start) // WEEK for now in times)
 
 
-def _passes(grades: Iterable[tuple[Entry, Grade]]) -> Iterator[tuple[Hashable, bool]]:
+def _passes(grades: Iterable[tuple[Entry, Grade]]) -> Iterator[tuple[Slot, bool]]:
     for entry, grade in grades:
         if grade.verdict in ("pass", "fail"):
             yield entry.slot, grade.verdict == "pass"

@@ -116,7 +116,9 @@ def incident_rows(trial: "Trial") -> list[Json]:
             word = (
                 "caught" if all(hits) else f"{sum(hits)} of {len(hits)}" if any(hits) else "missed"
             )
-            row[f"{label} "] = html.badge(word, "plain" if word == "missed" else None)
+            if not any(hits) and incident.id in tally.masked:
+                word = "flagged anyway"
+            row[f"{label} "] = html.badge(word, "good" if any(hits) else "plain")
         rows.append(row)
     return rows
 

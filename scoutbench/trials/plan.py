@@ -130,7 +130,7 @@ def draft(workspace: Workspace, name: str, variants: Sequence[Variant], terms: T
         triggered_by=TRIGGER,
     )
     saved = replay.scouts[0]
-    scouts = [saved, *(variant.of(saved) for variant in variants)]
+    scouts = [saved, *(variant.of(saved, workspace) for variant in variants)]
     _check_size(replay.slots * len(scouts) * repeats)
     probes = probes_for(replay, models, DEFAULT_PROBES if count is None else count)
     if not probes and (count or (models and count is None)):

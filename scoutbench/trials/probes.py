@@ -22,7 +22,6 @@ from scoutbench.replay.player import Player
 from scoutbench.replay.sensitivity import SIZES
 from scoutbench.tables.overlay import MAX_SPIKE, Plant
 from scoutbench.tables.sql import literal, quote_name
-from scoutbench.trials.variants import parameters_of
 
 DEFAULT_PROBES = 40
 MAX_PROBES = 500
@@ -82,7 +81,7 @@ def stretches(whole: Backtest, probes: Sequence[Plant], spans: Sequence[slice]) 
 
 def _bucket(replay: Replay) -> timedelta:
     try:
-        return parse_duration(parameters_of(replay.scouts[0]).get("bucket", timedelta()))
+        return parse_duration(replay.scouts[0].parameters.get("bucket", timedelta()))
     except InvalidError:  # such as a month, or a parameter that means something else
         return timedelta()
 
@@ -110,7 +109,7 @@ def _windows(replay: Replay, count: int) -> list[tuple[datetime, datetime]]:
 
 
 def _for_measure(replay: Replay, count: int) -> Iterator[Plant]:
-    watched = parameters_of(replay.scouts[0])
+    watched = replay.scouts[0].parameters
     windows = _windows(replay, count * 3 // 2)
     if not (windows and all(isinstance(watched.get(name), str) for name in ("table", "measure"))):
         return

@@ -96,7 +96,7 @@ class Rubrics:
     def generate(self, name: str, *, model: bool = False) -> Suggestions:
         """Criteria that the scout's files and past runs suggest. Nothing is saved."""
         scout = Backtests(self.workspace).scout(name)
-        judge = load_judge(self.workspace) if model else None
+        judge = load_judge(self.workspace, budgeted=False) if model else None
         latest = "where scout = ? and {0} <= ? order by {0} desc limit ?"
         values = scout.name, self.workspace.now(), PAST
         with self.workspace.store.read() as db:

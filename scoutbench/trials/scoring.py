@@ -7,12 +7,11 @@ from typing import Any
 from scoutbench.domain.validation import one_of, text
 from scoutbench.errors import NotFoundError
 from scoutbench.trials.grades import MAX_REASON, VERDICTS, Grade, SavedGrade
-from scoutbench.trials.judge import Judge
+from scoutbench.trials.judge import Allowance, Judge, wording
 from scoutbench.trials.rubric import Criterion
 from scoutbench.trials.rules import read_grade
 from scoutbench.trials.trial import Trial
 
-_TOLD = ("id", "title", "description", "pass_condition", "applicability")
 MAX_CRASHES = 5
 """After so many in a row the model is taken to be down, and the rest wait for another try."""
 
@@ -43,25 +42,22 @@ def ask_model(
         for item in trial.comparison.items(criterion)
         if (had := trial.comparison.graded_by(criterion, "model").get(item)) is None or had.crashed
     }
-    spent = dearest = 0.0
-    crashes = 0
+    allowance, crashes = Allowance(budget_usd), 0
     for case, item in zip(trial.folder.cases(items := trial.queue(*criteria)), items, strict=True):
         for criterion in (one for one in criteria if (item, one.id) in wanted):
             if cancel and cancel.is_set():
                 return "interrupted"
-            if budget_usd <= 0 or round(spent + dearest, 9) > round(budget_usd, 9):
+            if allowance.exhausted:
                 return "budget"
             cost = 0.0
             try:
-                answer = judge.grade(
-                    {n: getattr(criterion, n) for n in _TOLD}, case.blind(), source
-                )
+                answer = judge.grade(wording(criterion), case.blind(), source)
                 cost = float(answer.get("cost_usd") or 0)
                 grade = read_grade(answer)
             except Exception as error:
                 grade = Grade.of_crash(error)
             _save(trial, grade, cost, item=item, criterion=criterion.id, grader="model")
-            spent, dearest = spent + cost, max(dearest, cost)
+            allowance.spend(cost)
             if (crashes := crashes + 1 if grade.crashed else 0) == MAX_CRASHES:
                 return "interrupted"
     return None

@@ -19,7 +19,7 @@ from scoutbench.services.scouts import Scouts
 from scoutbench.services.versions import settings_of
 from scoutbench.store import write_atomically
 from scoutbench.store.locks import alone
-from scoutbench.trials import scoring
+from scoutbench.trials import pairwise, scoring
 from scoutbench.trials.folder import Folder
 from scoutbench.trials.grades import SavedGrade
 from scoutbench.trials.judge import load_judge
@@ -104,7 +104,7 @@ class Trials:
     ) -> Backtest:
         """One private run now, on a copy of the live state, neither graded nor saved."""
         backtests = Backtests(self.workspace)
-        scout = read_variant(variant or {}).of(backtests.scout(name))
+        scout = read_variant(variant or {}).of(backtests.scout(name), self.workspace)
         replay = backtests.plan(
             scout, triggered_by=TRIGGER, budget_usd=budget_usd, keep_notebooks=True
         )
@@ -132,9 +132,22 @@ class Trials:
         """Get a model's second opinion on these criteria, for at most this much more."""
         trial = self.get(trial_id)
         chosen = [trial.plan.rubric.criterion(name) for name in criteria]
+        if off := [criterion.id for criterion in chosen if not criterion.enabled]:
+            raise RefusedError(
+                f"{off[0]} was disabled in this trial, so its grades would not show."
+            )
         _checked_budget(budget_usd)
         scoring.ask_model(trial, load_judge(self.workspace), chosen, budget_usd, None)
         return self.get(trial.id)
+
+    def prefer(
+        self, trial_id: str, label: str, criterion: str, *, budget_usd: float
+    ) -> pairwise.Preference:
+        """Ask a model whose run is better, this variant's or the baseline's. Nothing is saved."""
+        trial = self.get(trial_id)
+        chosen = trial.plan.rubric.criterion(criterion)
+        _checked_budget(budget_usd)
+        return pairwise.prefer(trial, load_judge(self.workspace), chosen, label, budget_usd)
 
     def apply(self, trial_id: str, label: str | None = None) -> Config:
         """Make a variant, by default the winner, the scout: its files, parameters and model."""

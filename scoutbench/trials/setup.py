@@ -6,6 +6,7 @@ from statistics import mean
 
 from markupsafe import Markup
 
+from scoutbench.agent.estimate import asks_model, likely_cost
 from scoutbench.analysis.results import plural
 from scoutbench.domain.records import Json
 from scoutbench.domain.runs import RunResult
@@ -27,7 +28,7 @@ class Setup:
     seconds: float | None
     """At most, going by the scout's past runs; None if it has none."""
     cost_usd: float | None
-    """Of the runs; None for a model's, until it has run."""
+    """Of the runs; None if a model's price is unknown, or a notebook that asks one has not run."""
 
     @property
     def ready(self) -> bool:
@@ -35,7 +36,7 @@ class Setup:
 
     @property
     def headline(self) -> str:
-        cost = "Its cost is unknown until the model has run once"
+        cost = "Their cost is unknown: it needs a model with a price, or a past run"
         if self.cost_usd is not None:
             cost = (
                 f"They cost about ${self.cost_usd:,.2f}" if self.cost_usd else "They cost nothing"
@@ -63,11 +64,13 @@ class Setup:
 def setup(workspace: Workspace, draft: Draft, budget_usd: float | None) -> Setup:
     plan, replay = draft.plan, draft.replay
     with workspace.store.read() as db:
-        clause = "where scout = ? and status != 'failed' order by now desc limit 20"
+        clause = "where scout = ? and status in ('ok', 'noop') order by now desc limit 20"
         past = db.fetch(RunResult, clause, plan.rubric.scout)
-    paid = sum(scout.skill.notebook is None for scout in draft.scouts)
-    costs = [float(run.usage["cost_usd"]) for run in past if run.usage.get("cost_usd")]
-    cost = mean(costs) * plan.runs if costs else None if paid else 0.0
+    each = [
+        likely_cost(workspace.settings, s.config, s.skill, past) if asks_model(s.skill) else 0.0
+        for s in draft.scouts
+    ]
+    cost = None if None in each else sum(filter(None, each)) * plan.runs / len(each)
     examined = replay.first_since, replay.ticks[-1].now
     incidents = sum(known.overlaps(*examined) for known in plan.incidents) + len(plan.probes)
     warnings = []
@@ -79,6 +82,8 @@ def setup(workspace: Workspace, draft: Draft, budget_usd: float | None) -> Setup
         warnings.append(f"The budget of ${budget_usd:,.2f} will probably run out.")
     if people := [c.id for c in plan.rubric.enabled if c.grader == "person"]:
         warnings.append(f"A person scores {', '.join(people)}; until then they count as unknown.")
+    if judged := [c.id for c in plan.rubric.enabled if c.grader == "model"]:
+        warnings.append(f"A model grades {', '.join(judged)}, which costs more for each case.")
     cores = min(os.cpu_count() or 1, len(plan.arms) * plan.repeats)
     return Setup(
         scope=plan.describe(workspace.zone),

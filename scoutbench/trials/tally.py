@@ -10,6 +10,9 @@ from scoutbench.replay.scoring import Catch, catch
 from scoutbench.trials.cases import Case, cases_of
 from scoutbench.trials.grades import Grade
 
+Slot = tuple[datetime, int, str]
+"""A time, a repeat, and a probe's id if there was one."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
@@ -25,7 +28,7 @@ class Entry:
     reports: int
 
     @property
-    def slot(self) -> tuple[datetime, int, str]:
+    def slot(self) -> Slot:
         """Equal for the runs of different variants that saw the same data."""
         return self.now, self.repeat, self.probe or ""
 
@@ -37,6 +40,8 @@ class Tally:
     entries: list[Entry] = field(default_factory=list)
     """Every run on the real history, and those under a probe that reported or failed."""
     catches: list[Catch] = field(default_factory=list)
+    masked: list[str] = field(default_factory=list)
+    """The probes that fell where it flagged the real history anyway."""
     others: list[datetime] = field(default_factory=list)
     """When each report that matches no incident was filed."""
     flagged: list[datetime] = field(default_factory=list)
@@ -59,6 +64,7 @@ class Tally:
             # A variant that flags that time anyway has not noticed the probe.
             anyway = catch(probe, (flag for flag in whole.flags if flag.at <= stretch.examined[1]))
             self.catches.append(catch(probe, () if anyway.caught else stretch.flags))
+            self.masked += [probe.id] * anyway.caught
             yield from self._enter(stretch, repeat, probe.id)
 
     def _enter(self, backtest: Backtest, repeat: int, probe: str | None) -> Iterator[Case]:

@@ -1,6 +1,5 @@
 """A saved trial, and reading what it found."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -153,12 +152,6 @@ class Trial:
             Pair(slot[0], slot[2] or None, mine.get(slot), theirs.get(slot))
             for slot in sorted(reported, key=lambda slot: (bool(slot[2]), slot))
         ]
-
-    def pairs(self, first: str, second: str) -> Iterator[tuple[Case, Case]]:
-        """The two variants' cases, for each of `slots` in which both have one."""
-        for pair in self.slots(first, second):
-            if pair.first and pair.second:
-                yield self.case(pair.first.item), self.case(pair.second.item)
 
     def queue(self, *criteria: Criterion) -> list[str]:
         """The cases that any of these apply to, each once, in an order that tells nothing."""

@@ -10,7 +10,9 @@ from scoutbench.domain.records import Json, plain, stable_id, to_json
 from scoutbench.domain.validation import text, validated
 from scoutbench.errors import InvalidError, ScoutbenchError
 from scoutbench.replay import Scout
+from scoutbench.services.config_checks import check_against_workspace
 from scoutbench.skills import NOTEBOOK
+from scoutbench.workspace import Workspace
 
 BASELINE = "baseline"
 MAX_VARIANTS = 20
@@ -31,9 +33,10 @@ class Variant:
     model: str | None = None
     reasoning_effort: str | None = None
 
-    def of(self, scout: Scout) -> Scout:
+    def of(self, scout: Scout, workspace: Workspace) -> Scout:
         skill = scout.skill
         try:
+            check_against_workspace(workspace, self._settings)
             if self.notebook is not None:
                 skill = skill.with_files({NOTEBOOK: self.notebook.read_bytes()})
             if self.skill_body is not None:
@@ -121,12 +124,7 @@ def parse_json(content: str | bytes, where: str) -> Any:
         raise InvalidError(f"{where} is nested too deeply, or holds too long a number.") from None
 
 
-def parameters_of(scout: Scout) -> Json:
-    """As its notebook sees them: the defaults under what the config gives."""
-    return {name: p.default for name, p in scout.skill.parameters.items()} | scout.config.parameters
-
-
 def behaviour(scout: Scout) -> str:
     """Equal for scouts that differ by chance alone."""
-    values = {k: float(v) if type(v) is int else v for k, v in parameters_of(scout).items()}
+    values = {k: float(v) if type(v) is int else v for k, v in scout.parameters.items()}
     return stable_id(scout.skill.digest, values, scout.config.model, scout.config.reasoning_effort)

@@ -140,20 +140,20 @@ class Contest:
         worse = [label for label in self.rivals if self._beats(BASELINE, label)]
         if worse == self.rivals:
             nearest = max(worse, key=self._rank)
-            lead = f"The baseline wins: it beats {'every variant' if worse[1:] else nearest}."
+            lead = (
+                f"The baseline wins: it beats {'every variant' if worse[1:] else named(nearest)}."
+            )
             return Decision("winner", f"{lead} {self._behind(nearest)}", BASELINE)
-        ruled_out = f" Worse than the baseline: {', '.join(worse)}." if worse else ""
+        ruled_out = f" Worse than the baseline: {named(*worse)}." if worse else ""
         level = [label for label in self.rivals if label not in worse]
         if undecided := [label for label in level if not self._ties(label)]:
             doubt = self._doubt(max(undecided, key=self._rank))
-            tied = ", ".join(label for label in level if label not in undecided)
+            tied = named(*(label for label in level if label not in undecided))
             tied = f" Level with the baseline: {tied}." if tied else ""
             return Decision("inconclusive", f"Inconclusive: {doubt}{tied}{ruled_out}")
         alike = all(self._same(label, BASELINE) for label in level)
         why = "they are the same scout" if alike else "any difference is too small to matter"
-        return Decision(
-            "tie", f"A tie between the baseline and {', '.join(level)}: {why}.{ruled_out}"
-        )
+        return Decision("tie", f"A tie between the baseline and {named(*level)}: {why}.{ruled_out}")
 
     def _allowed(self, measure: Measure) -> float:
         """How much a winner may lose on it."""
@@ -218,7 +218,7 @@ class Contest:
         for measure in self.measures:
             for one, other in ((label, BASELINE), (BASELINE, label)):
                 if doubt := self._unproven(measure, one, other, measure.margin):
-                    return f"{_name(one)} did about as well as {_name(other)}, but {doubt}"
+                    return f"{named(one)} did about as well as {named(other)}, but {doubt}"
         return None
 
     def _best_of(self, better: list[str]) -> Decision:
@@ -226,7 +226,9 @@ class Contest:
         winner = max(unbeaten or better, key=self._rank)
         won = self._beats(winner, BASELINE)
         assert won is not None
-        sentence = f"{winner} wins: against the baseline it {self._claim(won, winner, BASELINE)}"
+        sentence = (
+            f"{named(winner)} wins: against the baseline it {self._claim(won, winner, BASELINE)}"
+        )
         costs = ((m, -self.gain(m, winner, BASELINE).estimate) for m in self.measures)
         paid = [
             m.worse.format(m.amount(loss)) for m, loss in costs if float(m.amount(max(loss, 0)))
@@ -234,14 +236,14 @@ class Contest:
         sentence += f". It also {' and '.join(paid)}, which is within the margin." if paid else "."
         if close := [one for one in better if one != winner and not self._beats(winner, one)]:
             sentence += (
-                f" Also better than the baseline, and not surely behind it: {', '.join(close)}."
+                f" Also better than the baseline, and not surely behind it: {named(*close)}."
             )
         return Decision("winner", sentence, winner)
 
     def _behind(self, label: str) -> str:
         won = self._beats(BASELINE, label)
         assert won is not None
-        return f"Against {label} it {self._claim(won, BASELINE, label)}."
+        return f"Against {named(label)} it {self._claim(won, BASELINE, label)}."
 
     def _claim(self, measure: Measure, one: str, other: str) -> str:
         found = self.gain(measure, one, other).interval(self.tail)
@@ -255,7 +257,7 @@ class Contest:
         for one, other in ((label, BASELINE), (BASELINE, label)):
             for measure in self._ahead(one, other):
                 claim, price = self._claim(measure, one, other), self._price(measure, one, other)
-                return f"against {_name(other)}, {_name(one)} {claim}, but {price}"
+                return f"against {named(other)}, {named(one)} {claim}, but {price}"
         for measure in self.measures:
             gain = self.gain(measure, label, BASELINE)
             if float(measure.amount(abs(gain.estimate))) and (
@@ -263,19 +265,21 @@ class Contest:
             ):
                 one, other = (label, BASELINE) if gain.estimate > 0 else (BASELINE, label)
                 more = self._more(measure, self.gain(measure, one, other), 0, self.tail)
-                who = f"against {_name(other)}, {_name(one)}"
+                who = f"against {named(other)}, {named(one)}"
                 return f"{who} {self._claim(measure, one, other)}, which may be chance. {more}"
         if self.entrants[label].caught and (doubt := self._may_differ(label)):
             return doubt
         return (
-            f"nothing tells {label} and the baseline apart for the better. {self._more_incidents()}"
+            f"nothing tells {named(label)} and the baseline apart for the better. "
+            + self._more_incidents()
         )
 
     def _more(self, measure: Measure, gain: Paired, bar: float, tail: float) -> str:
         unit = self._unit(measure)
-        how = {"incident": "add probes, or mark more", "repeat": "add repeats"}.get(
-            unit, "lengthen the range"
-        )
+        how = {
+            "incident": "add probes over a longer range, or mark more",
+            "repeat": "add repeats",
+        }.get(unit, "lengthen the range")
         if needed := gain.needed(bar, tail):
             more = f"{plural(needed, unit)}, in place of {gain.units:,}"
             return f"About {more}, should settle it: {how}."
@@ -295,5 +299,6 @@ class Contest:
         return {CAUGHT: "incident", FLAGGED: "week"}.get(measure, self.unit)
 
 
-def _name(label: str) -> str:
-    return "the baseline" if label == BASELINE else label
+def named(*labels: str) -> str:
+    """Quoted, since a label is often a number or several words."""
+    return ", ".join("the baseline" if label == BASELINE else f"“{label}”" for label in labels)

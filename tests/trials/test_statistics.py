@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from benchmarks.trials import simulated
-from scoutbench.trials.agreement import Agreement, both_orders
+from scoutbench.trials.agreement import Agreement
 from scoutbench.trials.intervals import Paired
 from scoutbench.trials.verdict import CAUGHT, FLAGGED, OTHER, RUBRIC, Contest, Entrant
 
@@ -90,4 +90,3 @@ def test_kappa_discounts_the_agreement_that_chance_gives():
     assert (found.accuracy, found.kappa) == (0.7, pytest.approx(0.4))
     assert found.confusion["fail", "pass"] == 10
     assert Agreement.of(["pass"], ["pass"]).kappa is None
-    assert both_orders([1, 1], [1, 2], [1, 2]) == (0.75, 0.5)

@@ -10,6 +10,7 @@ from scoutbench.errors import InvalidError, RefusedError
 from scoutbench.trials.plan import draft
 from scoutbench.trials.variants import read_variants
 from tests.helpers import DAY, make_scout, set_clock, skill
+from tests.models import COST, ModelServer, call
 from tests.trials.support import (
     CELL,
     FIRST,
@@ -67,7 +68,7 @@ def test_a_trial_of_the_present_starts_from_the_live_memory(shop):
     trial = shop.trials.run("orders", MUTE, repeats=8)
     once = shop.trials.once("orders", {"parameters": {"limit": 1}})
 
-    first, _ = next(trial.pairs("baseline", "mute"))
+    first = trial.case(trial.slots("baseline", "mute")[0].first.item)
     assert first.memory == {"pattern:orders:last": "400 after the seed"}
     assert first.summary.startswith("experiment")
     assert trial.winner == "baseline"
@@ -84,6 +85,8 @@ def test_setup_names_what_stands_in_the_way(shop):
         shop.trials.run("bare", [{}], **WEEK)
     with pytest.raises(InvalidError, match="'typo'.*limit"):
         shop.trials.run("orders", variants(typo={"limt": 1}), **WEEK)
+    with pytest.raises(InvalidError, match="'odd'.*provider:NAME"):
+        shop.trials.run("orders", [{"label": "odd", "model": "small"}], **WEEK)
     with pytest.raises(InvalidError, match="limit is 200,000"):
         shop.trials.run("orders", MUTE, **MONTH | {"every": "5m", "repeats": 50})
     ready = shop.trials.setup("orders", MUTE, **MONTH, probes=5, repeats=3)
@@ -118,7 +121,7 @@ def test_probes_move_what_the_scout_watches(shop, watched, terms, lever):
 def test_apply_writes_all_that_was_tested_unless_the_scout_has_moved_on(shop, tmp_path):
     notebook = skill("# reworked", CELL, parameters=PARAMETERS).files["scout.ipynb"]
     (path := tmp_path / "new.ipynb").write_bytes(notebook)
-    changes = {"skill_body": "Look harder.\n", "model": "test", "reasoning_effort": "low"}
+    changes = {"skill_body": "Look harder.\n", "model": "openai:small", "reasoning_effort": "low"}
     variant = {"label": "all", "parameters": {"limit": 150}, "notebook": path, **changes}
     trial = shop.trials.run("orders", [variant, *MUTE], **WEEK | {"end": FIRST + 2 * DAY})
     path.unlink()
@@ -127,7 +130,7 @@ def test_apply_writes_all_that_was_tested_unless_the_scout_has_moved_on(shop, tm
 
     assert (config.parameters, config.model, config.reasoning_effort) == (
         {"limit": 150},
-        "test",
+        "openai:small",
         "low",
     )
     assert (saved.files["scout.ipynb"], saved.body.strip()) == (notebook, "Look harder.")
@@ -214,26 +217,40 @@ def test_a_person_scores_each_distinct_case_once_and_agreement_shows(shop):
     assert (agreed["graders"], agreed["agreement"].kappa) == (("rule", "person"), 1)
 
 
-def test_a_model_grades_within_the_budget_and_carries_on_with_more(shop, monkeypatch):
-    asked = []
-
-    class Judge:
-        def grade(self, criterion, case, source):
-            asked.append(case)
-            return {"verdict": "pass", "reason": source["description"], "cost_usd": 0.1}
-
-    for module in ("service", "setup"):
-        monkeypatch.setattr(f"scoutbench.trials.{module}.load_judge", lambda _: Judge())
+def test_a_model_grades_within_the_budget_and_its_agreement_with_a_person_shows(shop, cli):
+    pytest.importorskip("pydantic_ai")
     shop.rubrics.set("orders", "sound", pass_condition="Sound.", grader="model", scope="runs")
-    with pytest.raises(RefusedError, match="budget"):
-        shop.trials.run("orders", MUTE, **WEEK)
+    assert "A model grades" in shop.trials.setup("orders", MUTE, **WEEK).blockers[0]
+    with ModelServer() as server:
+        shop = server.connect(shop)
+        server.policy = lambda _: call(
+            "answer", reason="Yes.", quotes=["experiment"], verdict="pass"
+        )
+        with pytest.raises(RefusedError, match="budget"):
+            shop.trials.run("orders", MUTE, **WEEK)
 
-    trial = shop.trials.run("orders", MUTE, budget_usd=0.35, **WEEK)
-    assert (trial.status, trial.cost_usd) == ("budget", pytest.approx(0.3))
-    trial = shop.trials.resume(trial.id, budget_usd=5)
-    assert (trial.status, trial.variants[1].criteria["sound"].counts.passed) == ("done", 6)
-    assert len(asked) == 7
-    assert "mute" not in json.dumps(asked)
+        trial = shop.trials.run("orders", MUTE, budget_usd=3.5 * COST, **WEEK)
+        assert (trial.status, trial.cost_usd) == ("budget", pytest.approx(3 * COST))
+        trial = shop.trials.resume(trial.id, budget_usd=5)
+        assert (trial.status, trial.variants[1].criteria["sound"].counts.passed) == ("done", 6)
+        assert len(server.asked) == 7
+        assert not any("mute" in asked.prompt for asked in server.asked)
+
+        items = trial.queue(trial.plan.rubric.criterion("sound"))
+        for item, verdict in zip(items, ("pass", "fail"), strict=False):
+            shop.trials.score(trial, item, "sound", verdict)
+        shown = cli("trial", "show", trial.id).out
+        assert "the person and the model agree on 50% of 2 cases" in shown
+
+        server.replies += [
+            call("answer", reason="It advises.", quotes=["Look at the queue."], verdict=side)
+            for side in "AB"
+        ]
+        asking = "trial", "prefer", trial.id, "mute", "actionability", "--budget-usd", 1
+        found = cli(*asking, "--json").json
+        assert [verdict["preferred"] for verdict in found["verdicts"]] == ["baseline"]
+        assert found["lead"]["estimate"] == -1 < 0 < found["lead"]["high"]
+        assert "“mute” in 0 and the baseline in 1" in cli(*asking).out
 
 
 def test_a_cluster_gives_the_same_result(shop):

@@ -36,7 +36,7 @@ def test_a_trial_is_started_from_the_form_and_read_in_each_tab(bench):
     assert "Inconclusive" in text(panel)
 
     for title in panel.tabs.titles:
-        panel.tabs.open(title)
+        panel.tabs.turn_to(title)
         assert panel.page.error is None
     assert "The rush" in text(panel)
     assert "+parameters.advice = null" in text(panel)

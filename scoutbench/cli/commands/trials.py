@@ -37,6 +37,7 @@ def _options(*options: Callable[[Command], Command]) -> Callable[[Command], Comm
 
 _model_option = click.option("--model", is_flag=True, help="Ask the workspace's model as well.")
 _budget_option = click.option("--budget-usd", type=float, help="The most that a model may cost.")
+_limit_option = click.option("--budget-usd", type=float, required=True, help="The most to spend.")
 _id_argument = click.argument("trial_id", metavar="ID")
 _terms = _options(
     click.argument("name"),
@@ -236,12 +237,24 @@ def evidence(trial_id: str, label: str, criterion: str, as_json: bool) -> None:
 @trial.command()
 @_id_argument
 @click.argument("criteria", nargs=-1, required=True, metavar="CRITERION...")
-@click.option("--budget-usd", type=float, required=True, help="The most that this may cost.")
+@_limit_option
 @json_option
 def judge(trial_id: str, criteria: tuple[str, ...], budget_usd: float, as_json: bool) -> None:
     """Get a model's second opinion on some criteria, and see how far the graders agree."""
     found = open_bench().trials.judge(trial_id, criteria, budget_usd=budget_usd)
     show(found, as_json, lambda: _describe(found))
+
+
+@trial.command()
+@_id_argument
+@click.argument("label")
+@click.argument("criterion")
+@_limit_option
+@json_option
+def prefer(trial_id: str, label: str, criterion: str, budget_usd: float, as_json: bool) -> None:
+    """Ask a model, slot by slot, whether the variant LABEL or the baseline did better."""
+    found = open_bench().trials.prefer(trial_id, label, criterion, budget_usd=budget_usd)
+    show(found, as_json, str(found))
 
 
 @trial.command()

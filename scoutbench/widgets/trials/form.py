@@ -3,7 +3,6 @@
 import json
 from typing import Any
 
-from scoutbench.authoring.tuning import parameters_of
 from scoutbench.errors import InvalidError
 from scoutbench.render.values import is_number
 from scoutbench.trials.probes import DEFAULT_PROBES
@@ -25,7 +24,7 @@ _WRITTEN = "anything, as JSON"
 class Form:
     def __init__(self, panel: Panel, name: str, start: str | None, end: str | None) -> None:
         self.bench, self.scout = panel.bench, panel.bench.backtests.scout(name)
-        self._saved = saved = parameters_of(self.scout)
+        self._saved = saved = self.scout.parameters
         names = sorted(saved, key=lambda parameter: not is_number(saved[parameter]))
         self.vary = controls.choice("Vary", [*names, _WRITTEN])
         self.values = controls.text("Values", hint="JSON, with commas between", eager=True)
