@@ -35,7 +35,7 @@ def require_landed(book: Book) -> None:
     force = "--force closes the task, and keeps its work in a git ref."
     if worktree := _worktree(task):
         worktree.require_clean(f"Commit or remove them. {force}")
-    repository, targets = Checkout(Path(task.repo)), landing_places(book, task)
+    repository, targets = Checkout.of(task), landing_places(book, task)
     head = repository.commit(f"refs/heads/{task.branch}")
     if not task.finished_at:
         if head and has_landed(task, head, targets):
@@ -56,7 +56,7 @@ def release(book: Book) -> str:
     task = book.read()
     if not (task.repo and task.base and task.worktree):
         return ""
-    repository, worktree, remarks = Checkout(Path(task.repo)), _worktree(task), []
+    repository, worktree, remarks = Checkout.of(task), _worktree(task), []
     if not repository.path.exists():
         return f"{task.repo} is gone, so {task.worktree} stays as it is."
     own = Path(task.worktree) == book.files.worktree(task.kind)
@@ -84,7 +84,7 @@ def release(book: Book) -> str:
 
 
 def _worktree(task: Task) -> Checkout | None:
-    folder, repository = Path(str(task.worktree)), Checkout(Path(str(task.repo)))
+    folder, repository = Path(str(task.worktree)), Checkout.of(task)
     return (
         repository.require_worktree(folder)
         if folder.exists() and repository.path.exists()
@@ -94,14 +94,14 @@ def _worktree(task: Task) -> Checkout | None:
 
 def _tips(task: Task, last: str | None) -> list[str]:
     """Where its work ends: in the worktree, and on its branch if the worktree has left that."""
-    repository = Checkout(Path(str(task.repo)))
+    repository = Checkout.of(task)
     branch = repository.commit(f"refs/heads/{task.branch}")
     apart = branch and not (last and repository.reaches(last, branch))
     return [tip for tip in (last, branch if apart else None) if tip]
 
 
 def _unlanded(task: Task, tips: list[str], targets: list[str]) -> list[str]:
-    repository = Checkout(Path(str(task.repo)))
+    repository = Checkout.of(task)
     return [
         tip
         for tip in tips

@@ -13,6 +13,7 @@ from scoutbench.domain.records import stable_id
 from scoutbench.errors import InvalidError, RefusedError
 from scoutbench.reach.clones import CLONE_SECONDS, git
 from scoutbench.reach.programs import Finished
+from scoutbench.tasks.task import Task
 
 LEAST_GIT = (2, 38)
 """The first with `merge-tree --write-tree`."""
@@ -26,6 +27,11 @@ class Checkout:
     """A repository's main checkout, or one of its worktrees."""
 
     path: Path
+
+    @classmethod
+    def of(cls, task: Task) -> "Checkout":
+        assert task.repo is not None
+        return cls(Path(task.repo))
 
     @classmethod
     def main_of(cls, given: str | Path) -> "Checkout":

@@ -16,7 +16,7 @@ def deliver(book: Book, summary: str) -> Task:
     task = book.read()
     if not (task.repo and task.worktree and task.base_branch):
         raise RefusedError(f"Task {task.id} has not been started.")
-    repository = Checkout(Path(task.repo))
+    repository = Checkout.of(task)
     worktree = repository.require_worktree(Path(task.worktree))
     worktree.require_clean("Commit or remove them.")
     head = worktree.must("rev-parse", "HEAD")
@@ -53,7 +53,7 @@ def merge(book: Book) -> Task:
     task = book.read()
     if task.kind != "ship" or not task.head or task.status not in ("in_review", "blocked"):
         raise RefusedError(f"Task {task.id} is {task.status}, with no change that awaits a merge.")
-    repository = Checkout(Path(str(task.repo)))
+    repository = Checkout.of(task)
     if repository.commit(f"refs/heads/{task.branch}") != task.head:
         raise RefusedError(
             f"The branch {task.branch} has moved since it was handed in. "
@@ -79,7 +79,7 @@ def follow(book: Book) -> Task:
         return land(book)
     if not task.pull_request:
         return task
-    found = GitHub(Path(str(task.repo))).view(task.pull_request)
+    found = GitHub(Checkout.of(task).path).view(task.pull_request)
     if found.state == "MERGED":
         return land(book)
     if task.status != "in_review":
@@ -112,7 +112,7 @@ def land(book: Book, **changes: str) -> Task:
 
 def landing_places(book: Book, task: Task) -> list[str]:
     """Origin's default branch, fetched if it can be, and for a local merge the local one too."""
-    repository, names = Checkout(Path(str(task.repo))), [f"refs/remotes/origin/{task.base_branch}"]
+    repository, names = Checkout.of(task), [f"refs/remotes/origin/{task.base_branch}"]
     # An old tip can only miss a landing, and never invent one.
     with repository.locked(book.workspace.data), suppress(RefusedError):
         names.append(repository.fetch_default()[1])
@@ -122,7 +122,7 @@ def landing_places(book: Book, task: Task) -> list[str]:
 
 
 def has_landed(task: Task, head: str, targets: list[str]) -> bool:
-    repository = Checkout(Path(str(task.repo)))
+    repository = Checkout.of(task)
     for target in targets if head != task.base else ():
         # A branch that only followed its target is in that target too, and has fixed nothing.
         followed = head != task.head and repository.reaches(target, head)

@@ -37,7 +37,7 @@ def start(book: Book, worker: str | None, worktree: str | Path | None = None) ->
     if unfinished := [other.id for other in needed if not other.finished_at]:
         return book.move("waiting", f"Waiting for {', '.join(unfinished)}.", **queued)
     if task.repo:
-        repository = Checkout(Path(task.repo))
+        repository = Checkout.of(task)
         with repository.locked(book.workspace.data):
             if task.base and task.worktree:
                 _resume(book, task, repository, Path(task.worktree))
@@ -53,7 +53,7 @@ def git_variables(book: Book) -> dict[str, str]:
     task = book.read()
     if task.kind != "scout":
         return {}
-    return no_push_variables(book.files.hooks, Checkout(Path(task.repo)) if task.repo else None)
+    return no_push_variables(book.files.hooks, Checkout.of(task) if task.repo else None)
 
 
 def _checked_worker(book: Book, task: Task, worker: str | None) -> str:

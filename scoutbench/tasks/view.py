@@ -4,6 +4,10 @@ from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
 from scoutbench.domain.records import Json, Listing, plain
+from scoutbench.render import html
+from scoutbench.render.markdown import markdown_html
+from scoutbench.render.tables import records_html
+from scoutbench.render.values import words
 from scoutbench.tasks.book import Book
 from scoutbench.tasks.processes import log_tail
 from scoutbench.tasks.task import PERSON, Decision, Files, Task, TaskEvent
@@ -60,39 +64,29 @@ class TaskView:
         extras = {"report": self.report or None, "decisions": self.decisions, "events": self.events}
         return {**plain(self.task), "folder": self.files.folder, **extras}
 
-    def parts(self) -> list[str]:
-        """Its display, below the heading."""
-        from scoutbench.render import html
-        from scoutbench.render.markdown import markdown_html
-        from scoutbench.render.tables import records_html
-
-        decided = records_html(
-            self.decisions, ("key", "question", "answer"), empty="None are open."
-        )
-        parts = [
-            self.task.brief != self.task.title
-            and html.section("Brief", html.code(self.task.brief)),
-            self.report and html.section("Report", markdown_html(self.report)),
-            (self.decisions or self.task.declared) and html.section("Decisions", decided),
-            self.task.related
-            and html.folded(
-                "Related work", records_html(self.task.related, ("kind", "id", "title", "excerpt"))
-            ),
-            html.section("Details", html.facts(self.facts())),
-            html.folded("History", records_html(self.events, zone=self.zone, limit=None)),
-            self.log and html.folded("The worker's output", html.code(self.log)),
-        ]
-        return [part for part in parts if isinstance(part, str) and part]
-
-    def heading(self) -> list[str]:
-        from scoutbench.render import html
-        from scoutbench.render.values import words
-
+    def findings(self) -> list[str]:
+        """The top of its display: where it stands, and its report."""
         task = self.task
-        state = html.notice(task.summary, html.tone(task.status), title=f"{words(task.status)}.")
-        return [html.headline(task.title), state]
+        parts = [
+            html.headline(task.title),
+            html.notice(task.summary, html.tone(task.status), title=words(task.status)),
+        ]
+        return [*parts, markdown_html(self.report)] if self.report else parts
+
+    def record(self) -> list[str]:
+        """The rest of its display."""
+        task, parts = self.task, [html.facts(self.facts())]
+        if task.brief != task.title:
+            parts.append(html.section("Brief", html.code(task.brief)))
+        if self.decisions or task.declared:
+            decided = records_html(self.decisions, Decision.HEADLINE[1:], empty="None are open.")
+            parts.append(html.section("Decisions", decided))
+        if task.related:
+            parts.append(html.folded("Related work", records_html(task.related)))
+        parts.append(html.folded("History", records_html(self.events, zone=self.zone, limit=None)))
+        if self.log:
+            parts.append(html.folded("The worker's output", html.code(self.log)))
+        return list(parts)
 
     def _repr_html_(self) -> str:
-        from scoutbench.render import html
-
-        return str(html.fragment(*self.heading(), *self.parts()))
+        return str(html.fragment(*self.findings(), html.rule(), *self.record()))

@@ -1,7 +1,6 @@
 """Making tasks, starting their workers, and deciding what only a person may."""
 
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
 from scoutbench.domain.records import Json
@@ -54,7 +53,7 @@ def task_form(
     }
     kind, terms = controls.toggle("Kind", _KINDS), Terms(panel.bench)
     brief = controls.area("Brief", hint="What do you want to know, or to have changed?", rows=2)
-    repo = controls.text("Repository", hint="a folder; none for data alone", suggest=repositories)
+    repo = controls.text("Repository", hint="the folder of a git clone", suggest=repositories)
     after = controls.choice("Start after", {"Nothing": "", **unfinished})
     beside = controls.text("Could change", hint="in a plan already under way").add_class("sb-grow")
     anyway = controls.check("Even if it has been done")
@@ -108,6 +107,7 @@ class Tasks(Panel):
         super().__init__(bench)
         self.shown: str | None = None
         self.detail, self.feedback, self.questions = self.region(), self.region(), self.region()
+        self.intake = self.region()
         self.table = Table(
             columns=("status", "kind", "title", "summary", "created_at"),
             zone=self.zone,
@@ -156,10 +156,9 @@ class Tasks(Panel):
             view = self.bench.tasks.get(self.shown)
             notebook = view.files.notebook
             link = FileLink("Open its notebook", notebook) if notebook.exists() else None
-            actions = self._actions(view)
-            self.detail.replace(
-                card(*view.heading(), link, *actions, self.feedback, html.rule(), *view.parts())
-            )
+            asked = (self._answering(one) for one in view.decisions if one.answer is None)
+            below = (self._buttons(view), self.feedback, self._pages(view))
+            self.detail.replace(card(*view.findings(), link, *asked, *below))
 
     def _intake(self, report: str | None) -> Widget:
         headlines = self.bench.inbox.headlines(limit=_MAX_REPORTS)
@@ -173,11 +172,13 @@ class Tasks(Panel):
         def made(task: Task) -> None:
             self.open(task.id)
             self.tabs.turn_to("Tasks")
+            self._intake(None)  # the next one may depend on this
 
         form = task_form(self, lambda: source.value or None, made)
-        return column(row(source.add_class("sb-grow")), form)
+        self.intake.replace(row(source.add_class("sb-grow")), form)
+        return self.intake
 
-    def _actions(self, view: TaskView) -> Sequence[Widget | None]:
+    def _buttons(self, view: TaskView) -> Widget | None:
         tasks, task = self.bench.tasks, view.task
         idle = task.status != "running" or view.by_hand
         scouting, over = task.kind == "scout", task.status in ("landed", "closed")
@@ -203,13 +204,16 @@ class Tasks(Panel):
                 "Tear down", lambda k: tasks.teardown(k, force=force.value), task
             )
             buttons += [teardown] if scouting else [teardown, force]
-        return [
-            row(*buttons),
-            *(self._answering(one) for one in view.decisions if one.answer is None),
-            self._starting(task) if task.status in STARTABLE else None,
-            None if over else self._telling(task),
-            self._promoting(task) if scouting and delivered and idle else None,
-        ]
+        return row(*buttons) if buttons else None
+
+    def _pages(self, view: TaskView) -> Widget:
+        task, pages = view.task, {}
+        if task.kind == "scout" and view.report and task.status != "running":
+            pages["Make it a ship task"] = self._promoting(task)
+        if task.status not in ("landed", "closed"):
+            starting = self._starting(task) if task.status in STARTABLE else None
+            pages["Worker"] = column(starting, self._telling(task))
+        return Tabs({**pages, "Details": column(*view.record())})
 
     def _starting(self, task: Task) -> Widget:
         settings = self.bench.tasks.settings
@@ -237,11 +241,10 @@ class Tasks(Panel):
         repo = controls.text("Repository", task.repo or "", eager=True)
 
         def promote(key: str) -> Task:
-            folder = Path(repo.value) if repo.value.strip() else None
+            folder = repo.value.strip() or None
             return self.bench.tasks.promote(key, change.value, repo=folder, **terms.values())
 
         return column(
-            html.section("Turn it into a ship task"),
             terms.widget,
             row(change.add_class("sb-grow"), repo, self._action("Promote", promote, task)),
         )
@@ -254,7 +257,7 @@ class Tasks(Panel):
             self._redraw()
 
         return column(
-            html.notice(decision.question, "warn", title=f"{decision.key}:"),
+            html.notice(decision.question, "warn", title=f"Decide {decision.key}"),
             html.paragraph(f"Task {decision.task_id}: {title}", muted=True) if title else None,
             row(answer.add_class("sb-grow"), self.button("Save the answer", save, result)),
             result,

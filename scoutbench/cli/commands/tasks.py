@@ -1,5 +1,6 @@
 """Scout tasks and ship tasks."""
 
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -226,7 +227,7 @@ def teardown_task(task_id: str, force: bool, as_json: bool) -> None:
 
 
 def _read(value: str) -> str:
-    return click.get_text_stream("stdin").read() if value == "-" else value
+    return sys.stdin.read() if value == "-" else value
 
 
 def _list(bench: "Workbench", tasks: "list[Task]", as_json: bool) -> None:
