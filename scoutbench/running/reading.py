@@ -133,10 +133,10 @@ class Reading(RunBase):
     @cached_property
     def _given_phrases(self) -> set[str]:
         """The texts that came from outside the notebook, but for single words, which do no harm."""
-        texts = _texts([self.request.ticket.parameters, self.note])
-        return {
-            text.strip().casefold() for text in texts if not re.fullmatch(r"\s*[\w$]*\s*", text)
-        }
+        texts = (text.strip() for text in _texts([self.request.ticket.parameters, self.note]))
+        phrases = [text for text in texts if not re.fullmatch(r"[\w$]*", text)]
+        # A list that is formatted whole shows its texts with Python's escapes.
+        return {form.casefold() for text in phrases for form in (text, repr(text)[1:-1])}
 
     @cached_property
     def _sources(self) -> dict[int, Json]:

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scoutbench.domain.records import to_json
 from scoutbench.mcp import replies
 from scoutbench.mcp.scopes import BACKTEST, SCOPES, SCOUT, SKILL
-from tests.helpers import commit_run, finding, make_scout
+from tests.helpers import HOUR, NOW, commit_run, events, finding, make_scout
 
 REPORT = "run.report(key='k', title='It broke', summary='Badly.', evidence=[run.sql('select 1')])"
 
@@ -108,12 +108,13 @@ def test_the_data_can_be_explored(shop, connect):
 
 
 def test_patterns_are_listed_and_lint_runs_a_notebook_only_with_the_scope(bench, connect):
-    make_scout(bench, "broken", "1 / 0")
+    bench.load(events([NOW - HOUR]))
+    bench.scouts.create("broken", source="anomaly", parameters={"measure": "sum(misspelt)"})
     reader = connect(bench)
     assert reader("scout-pattern-list")["items"][0]["name"] == "anomaly"
     assert "a SQL aggregate" in to_json(reader("scout-pattern-list", name="anomaly"))
-    assert "ZeroDivisionError" not in to_json(reader("scout-lint", name="broken"))
-    assert "ZeroDivisionError" in to_json(connect(bench, BACKTEST)("scout-lint"))
+    assert "misspelt" not in to_json(reader("scout-lint", name="broken"))
+    assert "misspelt" in to_json(connect(bench, BACKTEST)("scout-lint"))
 
 
 def test_a_session_is_one_observation_once_observing_is_switched_on(bench, connect):

@@ -77,6 +77,13 @@ def test_a_parameter_is_guarded_even_in_a_notebook_that_formats_it_in(shop, conn
     assert "read_text() cannot be used" in run["summary"]
 
 
+def test_so_is_a_list_given_where_the_notebook_expects_a_number(shop, connect, peek):
+    make_scout(shop, "careless", "run.close(str(run.sql(f'select {n}')))", parameters="n = 1")
+    smuggled = ["\"'], (" + peek.replace("'", "$$") + ") --"]
+    run = connect(shop, BACKTEST)("scout-dry-run", name="careless", parameters={"n": smuggled})
+    assert "read_text() cannot be used" in run["summary"]
+
+
 def test_code_needs_its_own_scope_however_it_is_sent(bench, connect):
     make_scout(bench, "mine")
     call, before = connect(bench, all_but=CODE), bench.scouts.skill("mine")
