@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from scoutbench.domain.records import plain
 from scoutbench.errors import RefusedError
 from tests.agent.support import COUNT, FINISH, data, load_errors, manifest, model_scout, report
 from tests.helpers import DAY, HOUR, NOW, make_scout
@@ -127,9 +128,9 @@ def test_two_bodies_are_compared_in_a_trial_by_a_blind_judge(errors, server):
 
     trial = errors.trials.run("errors", variants, budget_usd=1, **terms)
 
-    baseline, bossy = trial.variants
-    assert (baseline.criteria["advice"]["fail"], bossy.criteria["advice"]["pass"]) == (2, 2)
-    assert bossy.score > baseline.score
+    baseline, bossy = plain(trial.variants)
+    assert (baseline["criteria"]["advice"]["fail"], bossy["criteria"]["advice"]["pass"]) == (2, 2)
+    assert bossy["score"] > baseline["score"]
     assert trial.cost_usd == pytest.approx(len(server.asked) * COST)
     judged = [str(asked.body) for asked in server.asked if "answer" in asked.tools]
     assert judged
