@@ -70,9 +70,7 @@ def speed(flights: Path | None, variants: int, days: int, probes: int | None) ->
         )
         print(trial)
         seconds, runs = time.perf_counter() - began, trial.row.slots
-        print(
-            f"{runs:,} runs, graded and compared, in {seconds:.1f} s: {seconds / 60:.2f} of a minute."
-        )
+        print(f"{runs:,} runs, graded and compared, in {seconds:.1f} s.")
 
 
 def simulated(

@@ -32,8 +32,8 @@ class Preference:
     def __str__(self) -> str:
         said = Counter(verdict["preferred"] for verdict in self.verdicts)
         sentence = (
-            f"On {self.criterion}, in {plural(len(self.verdicts), 'slot')} where both reported, the "
-            f"model prefers {named(self.label)} in {said['variant']:,} and the baseline in "
+            f"On {self.criterion}, in {plural(len(self.verdicts), 'slot')} where both reported, "
+            f"the model prefers {named(self.label)} in {said['variant']:,} and the baseline in "
             f"{said['baseline']:,}, with {said['tie']:,} tied and {said['unknown']:,} unknown."
         )
         if self.lead:

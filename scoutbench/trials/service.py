@@ -133,9 +133,7 @@ class Trials:
         trial = self.get(trial_id)
         chosen = [trial.plan.rubric.criterion(name) for name in criteria]
         if off := [criterion.id for criterion in chosen if not criterion.enabled]:
-            raise RefusedError(
-                f"{off[0]} was disabled in this trial, so its grades would not show."
-            )
+            raise RefusedError(f"{off[0]} was disabled in this trial, so it has no grades.")
         _checked_budget(budget_usd)
         scoring.ask_model(trial, load_judge(self.workspace), chosen, budget_usd, None)
         return self.get(trial.id)

@@ -17,6 +17,7 @@ from scoutbench.trials.variants import BASELINE
 DEFAULT_TOLERANCE = 2.0
 MOST_FLAGGED = 0.5
 """Catching more is not worth flagging this much more of the time outside incidents."""
+_HOW_TO_ADD = {"incident": "add probes over a longer range, or mark more", "repeat": "add repeats"}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,4 +1,4 @@
-"""A shop with about 100 orders a day and one rush, and a scout with one fault for each parameter."""
+"""A shop with about 100 orders a day and one rush, and a scout with a fault for each parameter."""
 
 from datetime import UTC, datetime
 

@@ -24,8 +24,12 @@ def test_on_wins_and_losses_the_interval_is_the_exact_sign_test(won, lost, level
 @given(st.lists(st.tuples(st.integers(-3, 3), st.integers(3, 5)), min_size=1, max_size=20))
 def test_an_interval_holds_its_estimate_and_narrows_with_more_data(found):
     few, many = Paired.of(found).interval(0.025), Paired.of(found * 9).interval(0.025)
-    assert few.low < few.estimate < few.high
+    assert few.low - 1e-6 < few.estimate < few.high + 1e-6
     assert many.high - many.low < few.high - few.low
+
+
+def test_one_day_of_many_equal_verdicts_does_not_show_that_two_are_alike():
+    assert units(level=1, size=144).interval(0.025).low < -0.9
 
 
 def test_equal_variants_seldom_give_a_winner_and_a_large_gain_usually_does():

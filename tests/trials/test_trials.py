@@ -182,7 +182,8 @@ def test_two_starts_under_one_id_run_once(shop, tmp_path):
     with pytest.raises(RefusedError, match="other variants"):
         shop.trials.run("orders", variants(other={"limit": 1}), id="t", **WEEK)
     shop.trials.remove("t")
-    assert not (shop.trials.list() or first.folder.path.exists())
+    assert not shop.trials.list()
+    assert not first.folder.path.exists()
 
 
 def test_a_trial_whose_process_was_killed_shows_as_interrupted(shop):
