@@ -88,9 +88,7 @@ class Comparing(Following, Remembering):
         traffic = self.series(table, where=others, history=HISTORY, fresh=False)
         if traffic.is_empty():
             self.close(f"{table} has no closed hour yet.", status="noop")
-        short = (
-            f"{table} has under {MIN_HOURS // 24} days of history, too few to say what is usual."
-        )
+        short = f"{table} has under {MIN_HOURS // 24} days of history, too few to judge by."
         if len(traffic) < MIN_HOURS and short not in self.remarks:
             self.remarks.append(short)
         if isinstance(by, Mapping):
@@ -182,7 +180,8 @@ class Comparing(Following, Remembering):
 
         known = next((problem for problem in self.problems if problem.key == change.key), None)
         content = finding(change, title, detail) | {"next_step": next_step[:2_000]} | fields
-        if change.follows:  # it only adds a line to the report on its cause
+        leads = change.follows is None or (known is not None and known.priority != "P4")
+        if not leads:  # it only adds a line to the report on its cause
             content |= {"priority": "P4", "priority_reason": "Another change accounts for it."}
         pages = (where.get("$pathname") for where in (change.segment, change.driver))
         self.report(

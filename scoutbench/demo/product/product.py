@@ -69,7 +69,7 @@ class Product:
                 owner="growth",
                 measure=measure,
                 where=f"event = '{event}'",
-                dimensions=["properties.$browser", "properties.$geoip_country_code"],
+                dimensions=["$browser", "$geoip_country_code"],
                 approved=True,
             )
             for name, (definition, measure, event) in measures.items()

@@ -16,6 +16,7 @@ from scoutbench.domain.memory import segment_pairs
 from scoutbench.domain.records import Json
 from scoutbench.domain.reports import segment_label
 from scoutbench.running.hourly.change import Change
+from scoutbench.running.hourly.comparison import CROWD
 from scoutbench.running.hourly.production import field
 from scoutbench.running.hourly.selection import Segment
 from scoutbench.tables.sql import quote_name
@@ -49,13 +50,15 @@ def vet(run: "Comparing", changes: Iterable[Change], min_people: int) -> Iterato
             continue
         counted_more = change.rose and change.comparison.per is None
         dark = [] if counted_more else run.silences(change.selection.table.name)
-        sources = (source for source in dark if source.follows is None and change.coincides(source))
+        sources = (one for one in dark if one.follows is None or one.crowded)
+        sources = (one for one in sources if change.coincides(one) or change.depends_on(one))
         leader = next((one for one in sources if not change.holds_without(one.segment)), None)
         leader = leader or next((one for one in leaders if _accounts_for(one, change)), None)
         if leader:
             change = replace(change, cause=leader.cause, follows=leader)
         else:
-            change = replace(change, driver=_driver(change))
+            fields = _dividing(change)
+            change = replace(change, driver=_driver(change, fields), searched=tuple(fields))
             leaders.append(change := replace(change, cause=_cause(run, change)))
         if change.is_fresh:
             yield change
@@ -74,7 +77,7 @@ def silences(run: "Comparing", table: str, sources: Sequence[str], factor: float
     def is_silent(change: Change) -> bool:
         """With no rest to speak of, a source is the whole table under another name."""
         alone = change.samples < change.departure.expected / 10
-        return change.ratio <= 1.3 / (outage if alone else factor)
+        return change.ratio <= (1.3 / outage if alone else 1 / factor)
 
     def breadth(change: Change) -> float:
         """Of sources that missed about as much, the one listed first is the likelier cause."""
@@ -88,7 +91,23 @@ def silences(run: "Comparing", table: str, sources: Sequence[str], factor: float
         # The whole table has the cause that a blocked run gives it.
         own = ":".join(filter(None, ("stale", table, segment_label(change.segment))))[:300]
         settled.append(replace(change, cause=leader.cause if leader else own, follows=leader))
-    return settled
+    return _folded(settled)
+
+
+def _folded(silent: list[Change]) -> list[Change]:
+    """Several sources that stop together share a cause, though no property may name it."""
+    roots = [one for one in silent if one.follows is None]
+    leaders: dict[str | None, Change] = {}
+    for root in roots:
+        together = [one for one in roots if one.cause not in leaders and one.coincides(root)]
+        if root.cause not in leaders and len(together) >= CROWD:
+            leaders |= {one.cause: root for one in together}
+    return [
+        replace(one, cause=leader.cause, follows=leader, crowded=one.follows is None)
+        if (leader := leaders.get(one.cause, one)) is not one
+        else one
+        for one in silent
+    ]
 
 
 def shared_cause(run: "Comparing", table: str, finding: Json) -> Json:
@@ -135,13 +154,18 @@ def _accounts_for(leader: Change, change: Change) -> bool:
     return not change.holds_without(pin) if pin else alike
 
 
-def _driver(change: Change) -> Segment:
-    """The segment that holds nearly all of the move, and more of it than chance would give."""
-    selection, comparison = change.selection, change.comparison
-    if selection.rows or comparison.per == "total" or change.segment.keys() & {*SEGMENTS}:
+def _dividing(change: Change) -> dict[str, str]:
+    """The properties that could hold its driver, each with its SQL."""
+    selection = change.selection
+    if selection.rows or change.comparison.per == "total" or change.segment.keys() & {*SEGMENTS}:
         return {}
     names = [name for name in (*SEGMENTS, "$pathname") if name not in change.segment]
-    fields = {name: sql for name in names if (sql := field(selection.table, name))}
+    return {name: sql for name in names if (sql := field(selection.table, name))}
+
+
+def _driver(change: Change, fields: dict[str, str]) -> Segment:
+    """The segment that holds nearly all of the move, and more of it than chance would give."""
+    selection, comparison = change.selection, change.comparison
     if not fields:
         return {}
     items = [f"{sql} as {quote_name(name)}" for name, sql in fields.items()]

@@ -34,9 +34,11 @@ class Change(Result):
     crowded: bool = False
     """Several other segments moved the same way at the same time."""
     driver: Segment = field(default_factory=dict)
+    searched: tuple[str, ...] = ()
+    """The properties in which a driver was looked for."""
     cause: str | None = None
     follows: "Change | None" = None
-    """The change that accounts for this one. `run.vet` sets these three."""
+    """The change that accounts for this one. `run.vet` sets these four."""
 
     @property
     def name(self) -> str:
@@ -164,6 +166,16 @@ class Change(Result):
         lag = abs(self.onset - other.onset)
         inside = shared >= 0.7 * (self.until - self.onset) and lag <= 3 * TOGETHER
         return shared > timedelta() and (lag <= TOGETHER or inside)
+
+    def depends_on(self, other: "Change") -> bool:
+        """Whether they overlap, and it does not stand out in its hours before or after `other`."""
+        hourly, found, scan = self.comparison.hourly, self.departure, self.comparison.scan
+        start, end = hourly.hour(other.onset), hourly.hour(other.until)
+        if start >= found.end or end <= found.start:
+            return False
+        spans = [(a, b) for a, b in ((found.start, start), (end, found.end)) if a < b]
+        rest = (scan.measure(found.row, *span, found.sign) for span in spans)
+        return not any(one.score >= scan.bar and one.times >= scan.factor for one in rest)
 
     def holds_without(self, segment: Segment) -> bool:
         """Whether most of the move remains when another segment's rows are left out."""

@@ -8,7 +8,7 @@ from scoutbench.analysis.attribution import segment_name
 from scoutbench.analysis.results import label, number, percent, plural
 from scoutbench.domain.clock import format_duration
 from scoutbench.domain.records import Json, plain
-from scoutbench.running.hourly.change import Change
+from scoutbench.running.hourly.change import TOGETHER, Change
 from scoutbench.running.hourly.selection import Selection
 from scoutbench.running.watching.wording import at, escape, marks_near
 from scoutbench.tables.sql import quote_name
@@ -39,7 +39,7 @@ def finding(change: Change, title: str, detail: str) -> Json:
         "segments": [where] if where else [],
         "magnitude": abs(found.observed - found.expected) / (found.end - found.start),
         "onset": change.onset,
-        "until": min(change.until, (change.follows or change).until),
+        "until": max(min(change.until, (change.follows or change).until), change.onset),
         "cause": change.cause,
     }
 
@@ -119,7 +119,10 @@ def _summary(change: Change, detail: str) -> str:
         lines.append(f"Nearly all of the change is in {escape(segment_name(change.driver))}.")
     elif change.crowded:
         lines.append("Several others moved at the same time; they are listed with the evidence.")
-    lines += marks_near(run.annotations(), change.onset, change.until, run.zone)
+    elif change.searched:
+        lines.append(f"No one value of {escape(' or '.join(change.searched))} accounts for it.")
+    # What was marked after it had begun did not cause it.
+    lines += marks_near(run.annotations(), change.onset, change.onset + TOGETHER, run.zone)
     return "\n\n".join(filter(None, lines))
 
 
