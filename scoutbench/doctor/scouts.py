@@ -22,7 +22,7 @@ def check_scouts(sheet: Sheet, workspace: Workspace, *, with_settings: bool) -> 
             skill = _read(workspace, config.name)
         if skill:
             with sheet.trying(
-                name, f"Do that, or change it with `scoutbench config {name}`.", note
+                name, f"Mend that, or change the scout with `scoutbench config {name}`.", note
             ):
                 skill.check_parameters(config.parameters)
                 if with_settings:

@@ -20,7 +20,7 @@ from scoutbench.tables.retention import retention_cutoffs
 from scoutbench.tasks.task import TaskSettings
 from scoutbench.workspace import Workspace
 
-ADVICE = f"Do that, or correct this section of {FILE_NAME}. Then restart `scoutbench serve`."
+ADVICE = f"Mend that, in {FILE_NAME} or the environment, and restart any `scoutbench serve`."
 
 PLAIN_SECTIONS: dict[str, type] = {
     "budgets": Budgets,
