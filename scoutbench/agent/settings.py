@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from scoutbench.domain.config import REASONING_EFFORTS
 from scoutbench.domain.validation import one_of
 from scoutbench.errors import InvalidError, RefusedError, suggest
-from scoutbench.reach.network import Target
+from scoutbench.outside.network import Target
 from scoutbench.settings import FILE_NAME
 
 PROVIDERS = ("anthropic", "openai", "openai-responses")

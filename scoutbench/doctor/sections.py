@@ -8,9 +8,9 @@ from scoutbench.agent.settings import Endpoint, ModelSettings
 from scoutbench.distill.switches import Switches
 from scoutbench.doctor.checkup import Sheet
 from scoutbench.errors import NotFoundError, import_extra
+from scoutbench.outside.network import Network
+from scoutbench.outside.servers import ServerSettings
 from scoutbench.patrol.retention import Retention
-from scoutbench.reach.network import Network
-from scoutbench.reach.servers import ServerSettings
 from scoutbench.running.hourly.production import FleetSettings
 from scoutbench.running.leases import Budgets
 from scoutbench.running.live import RunSettings

@@ -10,11 +10,11 @@ from scoutbench.errors import NotFoundError, RefusedError, suggest
 from scoutbench.running.base import RunBase
 
 if TYPE_CHECKING:
-    from scoutbench.reach.audit import Audit
-    from scoutbench.reach.fetch import Page
-    from scoutbench.reach.network import Network
-    from scoutbench.reach.repository import Repository
-    from scoutbench.reach.servers import Connection, RemoteTool
+    from scoutbench.outside.audit import Audit
+    from scoutbench.outside.fetch import Page
+    from scoutbench.outside.network import Network
+    from scoutbench.outside.repository import Repository
+    from scoutbench.outside.servers import Connection, RemoteTool
 
 MAX_FETCHES = 200
 MAX_OUTSIDE_WRITES = 25
@@ -31,8 +31,8 @@ class Reaching(RunBase):
 
     def audit(self, url: str) -> "Audit":
         """Lighthouse's lab measures of an allow-listed page, five a run."""
-        from scoutbench.reach import audit
-        from scoutbench.reach.network import Target
+        from scoutbench.outside import audit
+        from scoutbench.outside.network import Target
 
         if not audit.available():
             self._refuse("A page audit needs Lighthouse on the PATH: npm install -g lighthouse")
@@ -47,8 +47,8 @@ class Reaching(RunBase):
 
     def repository(self, name: str | None = None) -> "Repository":
         """One of the config's `repositories`, by its whole name or last part; or the only one."""
-        from scoutbench.reach.clones import clone, locate
-        from scoutbench.reach.repository import Repository
+        from scoutbench.outside.clones import clone, locate
+        from scoutbench.outside.repository import Repository
 
         listed, root = self.request.config.repositories, self.request.world.root
         short = [r for r in listed if name in (None, Path(r).name.removesuffix(".git"))]
@@ -91,7 +91,7 @@ class Reaching(RunBase):
 
     @cached_property
     def network(self) -> "Network":
-        from scoutbench.reach.network import Network
+        from scoutbench.outside.network import Network
 
         return self.request.world.settings.section("network", Network)
 
@@ -101,8 +101,8 @@ class Reaching(RunBase):
         return self.request.world.root / "data" / "repositories"
 
     def _fetch(self, url: str, access: str, headers: Mapping[str, str] | None) -> "Page":
-        from scoutbench.reach.fetch import fetch
-        from scoutbench.reach.network import Target
+        from scoutbench.outside.fetch import fetch
+        from scoutbench.outside.network import Target
 
         if self._fetches >= MAX_FETCHES:
             self._refuse(f"A run may make {MAX_FETCHES} fetches.")
@@ -125,7 +125,7 @@ class Reaching(RunBase):
         return None
 
     def _connection(self, server: str) -> "Connection":
-        from scoutbench.reach.servers import Connection, server_settings
+        from scoutbench.outside.servers import Connection, server_settings
 
         if server not in self.request.config.mcp_gateway_server_ids:
             self._refuse(f"{self.scout} does not mount {server}. Add it to mcp_gateway_server_ids.")

@@ -20,11 +20,11 @@ def check_against_workspace(workspace: Workspace, changes: Json) -> None:
         workspace.settings.section("model", ModelSettings).endpoint(model)
     grants = [s.split(":")[1] for s in changes.get("write_scopes", ()) if s.startswith("mcp:")]
     for server in (*changes.get("mcp_gateway_server_ids", ()), *grants):
-        from scoutbench.reach.servers import server_settings
+        from scoutbench.outside.servers import server_settings
 
         server_settings(workspace.settings, server)
     for repository in changes.get("repositories", ()):
-        from scoutbench.reach.clones import check_repository
-        from scoutbench.reach.network import Network
+        from scoutbench.outside.clones import check_repository
+        from scoutbench.outside.network import Network
 
         check_repository(repository, workspace.root, workspace.settings.section("network", Network))

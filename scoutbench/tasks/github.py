@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from scoutbench.errors import RefusedError
-from scoutbench.reach.clones import git_environment
-from scoutbench.reach.programs import run_program
+from scoutbench.outside.clones import git_environment
+from scoutbench.outside.programs import run_program
 
 GH_SECONDS = 120
 _PASSED = ("SUCCESS", "NEUTRAL", "SKIPPED")

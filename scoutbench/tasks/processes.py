@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 
 from scoutbench.locating import NOW_VARIABLE
-from scoutbench.reach.clones import without_git_location
+from scoutbench.outside.clones import without_git_location
 from scoutbench.running.engine.processes import is_alive, kill
 from scoutbench.tasks.book import Book
 from scoutbench.tasks.task import TASK_VARIABLE, Task

@@ -11,8 +11,8 @@ from filelock import FileLock
 
 from scoutbench.domain.records import stable_id
 from scoutbench.errors import InvalidError, RefusedError
-from scoutbench.reach.clones import CLONE_SECONDS, git
-from scoutbench.reach.programs import Finished
+from scoutbench.outside.clones import CLONE_SECONDS, git
+from scoutbench.outside.programs import Finished
 from scoutbench.tasks.task import Task
 
 LEAST_GIT = (2, 38)

@@ -3,7 +3,7 @@
 from tests.agent.support import COUNT, FINISH, data, model_scout, play, report, results
 from tests.helpers import NOW, commit_run, events, finding
 from tests.models import add_section, call
-from tests.reach.site import Site
+from tests.outside.site import Site
 
 
 def refused(run):

@@ -7,7 +7,7 @@ from typing import Any
 from scoutbench.agent.tool import MAX_RESULT, Tool
 from scoutbench.agent.tools.desk import Toolbox
 from scoutbench.domain.records import Json, stable_id
-from scoutbench.reach import audit, sandbox
+from scoutbench.outside import audit, sandbox
 
 PAGE = MAX_RESULT * 3 // 4
 """Characters of a page or an output, which grow when they are written as JSON."""

@@ -12,7 +12,7 @@ from scoutbench.domain.reports import Report
 from scoutbench.domain.runs import RunResult
 from scoutbench.domain.validation import validated
 from scoutbench.errors import InvalidError
-from scoutbench.reach.clones import git
+from scoutbench.outside.clones import git
 from scoutbench.store import write_atomically
 from scoutbench.workspace import Workspace
 

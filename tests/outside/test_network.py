@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scoutbench.errors import InvalidError, RefusedError
-from scoutbench.reach.network import Network, Target, is_public
+from scoutbench.outside.network import Network, Target, is_public
 
 PUBLIC = "93.184.216.34"
 NETWORK = Network(allow=["a.test", "*.b.test", "c.test:8443"], private=["wiki.test"])

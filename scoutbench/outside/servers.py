@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from scoutbench.domain.records import Json, Listing
 from scoutbench.errors import InvalidError, ScoutbenchError, describe_error, import_extra, suggest
-from scoutbench.reach.network import ReachError, Target
+from scoutbench.outside.network import ReachError, Target
 from scoutbench.settings import FILE_NAME, Settings, secret
 
 if TYPE_CHECKING:

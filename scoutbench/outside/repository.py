@@ -9,9 +9,9 @@ from zoneinfo import ZoneInfo
 from scoutbench.domain.clock import TimeLike, parse_time
 from scoutbench.domain.records import Listing
 from scoutbench.errors import InvalidError
-from scoutbench.reach import sandbox
-from scoutbench.reach.clones import git
-from scoutbench.reach.programs import Finished
+from scoutbench.outside import sandbox
+from scoutbench.outside.clones import git
+from scoutbench.outside.programs import Finished
 
 GIT_SECONDS = 60
 

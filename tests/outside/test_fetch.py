@@ -3,11 +3,11 @@ from threading import Event
 
 import pytest
 
-from scoutbench.reach.fetch import MAX_BYTES, fetch
-from scoutbench.reach.network import Network, ReachError
+from scoutbench.outside.fetch import MAX_BYTES, fetch
+from scoutbench.outside.network import Network, ReachError
 from tests.agent.support import FINISH, data, play, report, results
 from tests.models import add_section, call
-from tests.reach.site import Site
+from tests.outside.site import Site
 from tests.receivers import Answer
 
 HTML, GZIP = {"Content-Type": "text/html"}, {"Content-Encoding": "gzip"}
@@ -46,7 +46,7 @@ def test_a_bad_answer_is_explained(site, answer, message):
 
 
 def test_a_silent_server_meets_the_deadline(site, monkeypatch):
-    monkeypatch.setattr("scoutbench.reach.fetch.TIMEOUT_SECONDS", 0.1)
+    monkeypatch.setattr("scoutbench.outside.fetch.TIMEOUT_SECONDS", 0.1)
     released = Event()
     site.fault = lambda _: released.wait(60) and None
     with pytest.raises(ReachError, match="did not answer within"):

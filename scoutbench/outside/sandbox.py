@@ -7,7 +7,7 @@ from pathlib import Path
 
 from scoutbench.domain.validation import text
 from scoutbench.errors import InvalidError, RefusedError
-from scoutbench.reach.programs import Finished, run_program
+from scoutbench.outside.programs import Finished, run_program
 
 SECONDS = 120.0
 MAX_SECONDS = 600

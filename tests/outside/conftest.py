@@ -2,7 +2,7 @@ import pytest
 
 from tests.agent.support import model_scout
 from tests.models import ModelServer
-from tests.reach.site import Site
+from tests.outside.site import Site
 
 
 @pytest.fixture

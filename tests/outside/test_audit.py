@@ -6,10 +6,10 @@ import shutil
 import pytest
 
 from scoutbench.errors import RefusedError
-from scoutbench.reach.network import ReachError
+from scoutbench.outside.network import ReachError
 from tests.agent.support import FINISH, data, play, report, results
 from tests.models import add_section, call
-from tests.reach.site import Site
+from tests.outside.site import Site
 
 PHASES = {"type": "table", "items": [{"subpart": "ttfb", "label": "First byte", "duration": 900.2}]}
 AUDITS = {

@@ -3,9 +3,9 @@ import subprocess
 import pytest
 
 from scoutbench.errors import InvalidError
-from scoutbench.reach import sandbox
-from scoutbench.reach.clones import clone
-from scoutbench.reach.repository import Repository
+from scoutbench.outside import sandbox
+from scoutbench.outside.clones import clone
+from scoutbench.outside.repository import Repository
 from tests.agent.support import FINISH, data, play, results
 from tests.models import add_section, call
 

@@ -17,7 +17,7 @@ from typing import Any, ClassVar
 from urllib.parse import urljoin
 
 from scoutbench.domain.records import Record
-from scoutbench.reach.network import Network, ReachError, Target
+from scoutbench.outside.network import Network, ReachError, Target
 
 TIMEOUT_SECONDS = 30.0
 MAX_BYTES = 5_000_000

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from scoutbench.domain.records import Json, Record
-from scoutbench.reach.network import ReachError
-from scoutbench.reach.programs import run_program
+from scoutbench.outside.network import ReachError
+from scoutbench.outside.programs import run_program
 
 MAX_AUDITS = 5
 SECONDS = 120

@@ -11,8 +11,8 @@ from filelock import FileLock
 
 from scoutbench.domain.records import new_id, stable_id
 from scoutbench.errors import InvalidError
-from scoutbench.reach.network import Network, ReachError
-from scoutbench.reach.programs import Finished, run_program
+from scoutbench.outside.network import Network, ReachError
+from scoutbench.outside.programs import Finished, run_program
 
 CHECK_SECONDS = 30
 CLONE_SECONDS = 600

@@ -12,7 +12,7 @@ from scoutbench.errors import InvalidError
 from tests.agent.support import FINISH, data, play, results
 from tests.helpers import DAY, NOW, make_scout
 from tests.models import add_section, call
-from tests.reach import tracker
+from tests.outside import tracker
 from tests.receivers import Answer
 
 TOKEN = "loopback-token"
