@@ -16,10 +16,10 @@ from scoutbench.running.supervisor import supervise
 from tests.helpers import NOW
 from tests.running.engine.jobs import shown
 
+# Most other patterns find nothing to read in a generated product. Their cases run them.
 FOLDERS = [
-    notebook.parent
-    for home in (shipped.SKILLS, shipped.PATTERNS)
-    for notebook in sorted(home.glob("*/scout.ipynb"))
+    *(notebook.parent for notebook in sorted(shipped.SKILLS.glob("*/scout.ipynb"))),
+    *(shipped.PATTERNS / name for name in ("anomaly", "sql-series", "daily-digest")),
 ]
 
 
