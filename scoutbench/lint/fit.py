@@ -56,9 +56,9 @@ class Fit:
         if outcome.status == "failed":
             why = (outcome.summary or outcome.error or "").strip()
             rule = "query" if outcome.queries and outcome.queries[-1]["error"] else "run"
-            yield error(rule, NOTEBOOK, f"A trial run failed: {why}")
-        elif outcome.status == "blocked" and not any(w in outcome.summary for w in _WITHHELD):
-            yield error("run", NOTEBOOK, f"A trial run was blocked: {outcome.summary}")
+            yield error(rule, NOTEBOOK, f"A dry run failed: {why}")
+        elif outcome.status == "blocked" and not self.reaches_out:
+            yield error("run", NOTEBOOK, f"A dry run was blocked: {outcome.summary}")
 
     def check_queries(self) -> Iterator[Flaw]:
         for where, (sql, params) in self._written.items():
@@ -82,6 +82,17 @@ class Fit:
         events = {name for _, query in self._mentions for names in query.events for name in names}
         tables = {name for _, query in self._mentions for name in query.tables}
         return {n for n in events & self.known_events | tables - {"events"} if n in self._words}
+
+    @property
+    def properties(self) -> set[str]:
+        return {key for _, q in self._mentions for _, key in q.properties if key in self._words}
+
+    @property
+    def reaches_out(self) -> bool:
+        """Whether it wanted a model, a page, a repository or a server."""
+        outcome = self.outcome
+        blocked = outcome.summary if outcome and outcome.status == "blocked" else ""
+        return any(word in blocked for word in _WITHHELD)
 
     def _absent_events(self, query: Mentions) -> Iterator[tuple[str, Flaw]]:
         for names in query.events:
@@ -141,8 +152,11 @@ class Fit:
 
     @cached_property
     def _words(self) -> str:
-        """All that the author wrote."""
-        notebook = self.scout.skill.notebook
-        cells = [cell["source"] for cell in notebook["cells"]] if notebook else []
-        written = [sql for sql, _ in self._written.values()]
-        return "\n".join([*cells, *written, to_json(self.scout.parameters)])
+        return "\n".join([words_of(self.scout), *(sql for sql, _ in self._written.values())])
+
+
+def words_of(scout: Scout) -> str:
+    """All that its author wrote for a run to follow."""
+    notebook = scout.skill.notebook
+    cells = [cell["source"] for cell in notebook["cells"]] if notebook else [scout.skill.body]
+    return "\n".join([*cells, to_json(scout.parameters)])

@@ -8,6 +8,7 @@ from functools import cached_property
 from scoutbench.domain.records import Json
 from scoutbench.errors import ScoutbenchError
 from scoutbench.fleet.coverage import Coverage, coverage
+from scoutbench.lint.fit import Fit, words_of
 from scoutbench.lint.flaw import IGNORE, Flaw, warning
 from scoutbench.replay.plan import Scout
 from scoutbench.replay.service import Backtests
@@ -22,8 +23,9 @@ _ADVICE = f"Adapt that one, or if both are meant, add `{IGNORE}: overlap` under 
 class Rivals:
     workspace: Workspace
 
-    def check(self, scout: Scout, reads: set[str]) -> Iterator[Flaw]:
+    def check(self, fit: Fit) -> Iterator[Flaw]:
         """Scouts with the same code differ by their parameters, so those decide between them."""
+        scout, reads = fit.scout, set() if fit.reaches_out else fit.reads
         wider: list[tuple[int, str]] = []
         for other in (other for other in self._enabled if other.name != scout.name):
             name = other.config.short_name
@@ -32,7 +34,8 @@ class Rivals:
                     yield warning("overlap", MANIFEST, f"{name} watches the same. {_ADVICE}")
                     return
             elif reads and reads <= (its := {item.name for item in self._coverage.of(other.name)}):
-                wider.append((len(its), name))
+                words = words_of(other)
+                wider += [(len(its), name)] if all(key in words for key in fit.properties) else []
         if wider:
             message = f"{min(wider)[1]} already reads {', '.join(sorted(reads))}. {_ADVICE}"
             yield warning("overlap", MANIFEST, message)

@@ -13,16 +13,20 @@ from scoutbench.lint.files import attributed, lint_folder
 from scoutbench.lint.flaw import Flaw, error
 from scoutbench.lint.secrets import ADVICE, check_text, is_secret
 from scoutbench.services.scouts import Scouts
-from scoutbench.skills import MANIFEST, Skill, read_skill
+from scoutbench.skills import MANIFEST, NOTEBOOK, Skill, read_skill
 from scoutbench.workspace import Workspace
 
 
 def lint(workspace: Workspace, names: Sequence[str], *, static: bool = False) -> Listing[Flaw]:
-    """The flaws of these scouts or patterns; by default, of every scout and skill folder."""
+    """The flaws of these scouts or patterns; by default, of every scout."""
     configs = {config.name: config for config in Scouts(workspace).list()}
     present = (path.parent.name for path in workspace.skills.glob(f"[!.]*/{MANIFEST}"))
     own = {name: workspace.skills / name for name in sorted({*configs, *present})}
-    folders = [_folder(name, own, workspace) for name in names] or list(own.values())
+    # Any other folder may be a skill for an assistant, which is held to no scout's bar.
+    scouts = [
+        f for n, f in own.items() if n in configs or n.startswith(PREFIX) or (f / NOTEBOOK).exists()
+    ]
+    folders = [_folder(name, own, workspace) for name in names] or scouts
     secrets = [os.environ.get(name, "") for name in workspace.settings.secret_names()]
     flaws: Listing[Flaw] = Listing()
     readable: list[tuple[Config, Skill]] = []
@@ -88,8 +92,9 @@ def _check_fit(workspace: Workspace, pairs: list[tuple[Config, Skill]]) -> Itera
         fit = Fit(reader, events, scout, outcomes.get(scout.name), shown)
         flaws = [*fit.check_run(), *fit.check_queries()]
         # Canonical scouts wait for surfaces that a product may never have, and share some.
-        if scout.config.parameters or not any(scout.skill == skill for skill in originals):
+        canonical = (shipped.SKILLS / scout.name).is_dir()
+        if not canonical or scout.config.parameters or scout.skill not in originals:
             flaws += fit.check_names()
-        if not (shipped.SKILLS / scout.name).is_dir():
-            flaws += rivals.check(scout, fit.reads)
+        if not canonical:
+            flaws += rivals.check(fit)
         yield from attributed(scout.skill, flaws)

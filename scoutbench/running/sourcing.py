@@ -72,6 +72,7 @@ class Sourcing(Comparing):
         named = {name: self._field(found, name, text) for name, text in fields.items()}
         items = [f"{sql} as {quote_name(name)}" for name, sql in named.items()]
         query = f"select {', '.join([f'{clock} as timestamp', *items])} {rows}"
+        self._given_phrases.add(query.casefold())  # so that a query which holds it is guarded
         return Source(where=condition, fields=named, query=query)
 
     def require_table(self, table: str, *, timed: bool = True) -> "Table":
@@ -113,8 +114,12 @@ class Sourcing(Comparing):
             return "null"
         try:
             sql = dimension(table, text)
+            if sql.startswith("properties.") and table.files and not table.properties:
+                raise InvalidError(f"{table.name} has no column {text!r}, and no properties.")
             if not text.lstrip("$").isidentifier():  # only DuckDB can tell what it reads
                 self.reader.query(f"select {sql} from {quote_name(table.name)} limit 0")
         except (InvalidError, QueryError) as error:
-            raise RefusedError(f"{error} Set the parameter `{name}`.") from None
+            known = name in self.request.skill.parameters
+            which = f"`{name}`" if known else f"that says where {name} is"
+            raise RefusedError(f"{error} Set the parameter {which}.") from None
         return sql

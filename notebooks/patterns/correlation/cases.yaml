@@ -1,7 +1,7 @@
 parameters: {}
 tables:
   events:
-    - {event: [$exception, $rageclick, $pageview], per_hour: 15, from: -15d}
+    - {event: [$exception, $rageclick, $pageview], per_hour: 9, from: -8d}
     - {event: $exception, rows: 200, from: -4h}
 cases:
   - name: errors and rage clicks rise together

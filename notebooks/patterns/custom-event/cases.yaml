@@ -1,8 +1,8 @@
 parameters: {by: reason}
 tables:
   events:
-    - {event: $pageview, per_hour: 12, from: -15d}
-    - {event: payment_failed, reason: [declined, timeout], per_hour: 2, from: -15d}
+    - {event: $pageview, per_hour: 12, from: -8d}
+    - {event: payment_failed, reason: [declined, timeout], per_hour: 2, from: -8d}
 cases:
   - name: timeouts reach many people
     tables:

@@ -1,7 +1,7 @@
 parameters: {explore: 1, bucket: 1h}
 tables:
   events:
-    - {event: [export, invite], per_hour: 40, from: -15d}
+    - {event: [export, invite], per_hour: 20, from: -8d}
 plant: {kind: outage, from: -6h, where: "event = 'invite'"}
 every: 1h
 cases:
