@@ -109,6 +109,7 @@ def _background(book: Book, *, with_evidence: bool) -> str:
     earlier = files.read_report() if task.kind == "ship" else ""
     quoted = {
         "The request, in the user's words": [task.brief],
+        "The question that was investigated first": [task.question or ""],
         "What this could change in the plan under way": [task.could_change or ""],
         "The user's later instructions, which override the request": instructions,
         "Decisions": decisions,

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 
-from scoutbench.analysis.vectors import stem, words
 from scoutbench.domain.records import Json, Listing
 from scoutbench.domain.reports import HARNESS
 from scoutbench.domain.validation import one_of
@@ -41,7 +40,7 @@ def search(workspace: Workspace, question: str) -> Listing[Match]:
         )
         tasks = db.fetch(Task, "where status != 'new' order by created_at desc, id")
     known = [
-        ("task", task.id, task.title, task.status, answer, task.brief)
+        ("task", task.id, task.title, task.status, answer, f"{task.brief} {task.question or ''}")
         for task in tasks
         if (answer := _answer(workspace, task))
     ] + [("report", r["id"], r["title"], r["status"], r["summary"], "") for r in reports]
@@ -63,9 +62,10 @@ def admit(workspace: Workspace, task: Task, *, anyway: bool) -> None:
     asked = _terms(task.brief)
     for other in others:
         same_report = task.report_id is not None and other.report_id == task.report_id
-        theirs = _terms(other.brief)
-        alike = bool(asked) and len(asked & theirs) >= SAME_SUBJECT * len(asked | theirs)
-        alike &= task.repo in (None, other.repo) and task.report_id in (None, other.report_id)
+        near = task.repo in (None, other.repo) and task.report_id in (None, other.report_id)
+        question = _terms(other.question or other.brief)
+        repeats = near and asked <= question and _alike(asked, question)
+        alike = near and (_alike(asked, question) or _alike(asked, _terms(other.brief)))
         under_way = other.kind == "ship" and other.status != "closed" and not other.finished_at
         excused = task.could_change or other.id in task.depends_on
         if task.kind == "ship":
@@ -73,7 +73,7 @@ def admit(workspace: Workspace, task: Task, *, anyway: bool) -> None:
                 raise RefusedError(
                     f"Task {other.id} is already fixing that report. Add --anyway for a second."
                 )
-        elif not anyway and alike and asked <= theirs and (answer := _answer(workspace, other)):
+        elif repeats and not anyway and (answer := _answer(workspace, other)):
             raise RefusedError(
                 f"Task {other.id} has answered this already:\n\n{clipped(answer, _EXCERPT)}\n\n"
                 f"`scoutbench task show {other.id}` has the rest. Add --anyway to ask again."
@@ -90,7 +90,7 @@ def ship_terms(
 ) -> Json:
     """The terms of a ship task. None is ever guessed."""
     if mode is None:
-        raise InvalidError(f"A ship task needs its mode. Give --mode {' or '.join(MODES)}.")
+        raise InvalidError(f"A ship task needs its mode. Give --mode: {', '.join(MODES)}.")
     one_of(mode, "The mode", MODES)
     if not isinstance(unattended, bool):
         raise InvalidError(
@@ -116,6 +116,12 @@ def _answer(workspace: Workspace, task: Task) -> str:
     return found or (task.summary if task.finished_at else "")
 
 
+def _alike(ours: set[str], theirs: set[str]) -> bool:
+    return bool(ours) and len(ours & theirs) >= SAME_SUBJECT * len(ours | theirs)
+
+
 def _terms(text: str) -> set[str]:
     """Numbers count: a question on release 12 is not one on release 13."""
+    from scoutbench.analysis.vectors import stem, words  # slow, and only intake needs it
+
     return {*map(stem, words(text)), *re.findall(r"\b[^\W\d]*\d\w*", text.lower())}

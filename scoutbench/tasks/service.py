@@ -239,12 +239,11 @@ class Tasks:
                 "kind": "ship",
                 "repo": target,
                 "title": intake.title_of(said or f"Fix: {task.title}"),
-                "brief": said
-                or f"Make the change that the investigation recommends.\n\n{task.brief}",
+                "brief": said or "Make the change that the investigation recommends.",
+                "question": task.brief,
             }
             summary = f"Promoted. {_terms_text(replace(task, **terms))} {remarks}".strip()
             with self.workspace.store.transaction():
-                book.record("promoted", f"It was asked: {task.brief}")
                 book.tell_source(f"Task {task.id} is now a ship task: {terms['title']}")
                 task = book.move("new", summary, actor=self.workspace.actor, **terms)
         write_brief(book)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from scoutbench.domain.records import Json
 from scoutbench.errors import InvalidError, RefusedError
+from scoutbench.render.values import clipped
 from scoutbench.tasks.book import Book
 from scoutbench.tasks.brief import write_brief, write_notebook
 from scoutbench.tasks.guard import no_push_variables
@@ -121,7 +122,7 @@ def _launch(book: Book, worker: str) -> Task:
         write_notebook(book)
     return book.move(
         "running",
-        f"Started {worker}." if worker != PERSON else "A person is working on it.",
+        f"Started: {clipped(worker, 60)}" if worker != PERSON else "A person is working on it.",
         actor=book.workspace.actor,
         pid=None if worker == PERSON else spawn_keeper(book),
         # A second round may raise new questions.

@@ -36,6 +36,8 @@ class Task(Record):
     """new, waiting, running, blocked, failed, reported, in_review, landed or closed."""
     summary: str = ""
     """The latest word on it."""
+    question: str | None = None
+    """What it was asked as a scout task, once it has been promoted."""
     report_id: str | None = None
     """The report in the inbox that it started from."""
     repo: str | None = None

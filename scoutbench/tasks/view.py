@@ -45,6 +45,7 @@ class TaskView:
         task, ships = self.task, self.task.kind == "ship"
         facts = {
             "id": task.id,
+            "first_asked": task.question,
             "kind": task.kind,
             "mode": task.mode,
             "merge": ships and ("unattended" if task.unattended else "on approval"),
@@ -67,7 +68,7 @@ class TaskView:
     def findings(self) -> list[str]:
         """The top of its display: where it stands, and its report."""
         task = self.task
-        parts = [
+        parts: list[str] = [
             html.headline(task.title),
             html.notice(task.summary, html.tone(task.status), title=words(task.status)),
         ]

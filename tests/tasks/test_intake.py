@@ -109,3 +109,5 @@ def test_promotion_needs_findings_terms_a_repository_and_the_users_word(
     promoted = tasks.promote(task.id, repo=project.repo, **SHIP)
     assert (promoted.id, promoted.kind, promoted.status) == (task.id, "ship", "new")
     assert "> Raise it." in tasks.get(task.id).files.brief.read_text()
+    with pytest.raises(RefusedError, match="answered this already"):
+        tasks.new("scout", task.brief)

@@ -6,6 +6,7 @@ create table tasks (
     created_at timestamptz not null,
     status varchar not null,
     summary varchar not null,
+    question varchar,
     report_id varchar,
     repo varchar,
     mode varchar,
