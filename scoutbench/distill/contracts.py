@@ -31,15 +31,21 @@ def sql_of(metric: Metric, reader: "Reader") -> str:
     asked = Question.of(
         table, metric.measure or "", dimensions=metric.dimensions, where=metric.where
     )
-    time, seconds = quote_name(table.time or ""), parse_duration(metric.grain).total_seconds()
+    time, span = quote_name(table.time or ""), parse_duration(metric.grain)
+    days = span / timedelta(days=1)
+    width = f"{days:.0f} day" if days.is_integer() else f"{span.total_seconds():.0f} second"
+    where = f" and {asked.where}" if asked.where else ""
     items = [
-        f"time_bucket(interval {seconds:.0f} second, {time}) as timestamp",
-        *(f"{sql} as {quote_name(name)}" for name, sql in asked.dimensions),
+        f"time_bucket(interval {width}, {time}) as timestamp",
+        *(
+            sql if sql == quote_name(name) else f"{sql} as {quote_name(name)}"
+            for name, sql in asked.dimensions
+        ),
         f"{asked.measure} as value",
     ]
     return (
         f"select {', '.join(items)}\nfrom {quote_name(table.name)}\n"
-        f"where {time} >= $since and {asked.where or 'true'}\ngroup by all"
+        f"where {time} >= $since{where}\ngroup by all"
     )
 
 

@@ -34,7 +34,7 @@ def withdraw_drafts(db: Db, blocked: Observation) -> None:
 
 def from_candidate(candidate: Candidate, origin: str, now: datetime) -> Draft:
     """Observations hold no words, so this has the tools, and a person adds the purpose."""
-    tools, agent = candidate.tools, tool_name(candidate.agent)
+    tools, agent = candidate.tools, _line(candidate.agent.replace("`", ""), 100)
     what = "research method" if candidate.task_kind == "research" else "workflow"
     record = (
         f"Seen {candidate.seen} times with `{agent}`, from {candidate.first_seen:%Y-%m-%d} to "

@@ -15,7 +15,7 @@ _DATA = _set(
     "athena bigquery bq clickhouse cube cypher databricks dataframe datadictionary dax dbt druid "
     "duckdb elasticsearch kusto lookml looker mariadb mdx metabase mixpanel amplitude mongo "
     "mongodb olap ontology pandas pinot polars postgres postgresql presto prometheus redash "
-    "redshift snowflake superset tableau teradata trino warehouse"
+    "redshift snowflake superset tableau teradata trino warehouse ga4 splunk powerbi"
 )
 _LANGUAGE = re.compile(r"sql|^(hog|prom|log|k|so|spar|influx|nr|n1|es|hive|c)ql$")
 _DATA_ZH = re.compile(r"[查取]数|查表|数据(查询|库|字典)|查询数据|数仓|指标|口径|表结构|字段")

@@ -38,6 +38,7 @@ _STANDING = {
     "approved": "Approved, and in the metric catalog",
     "flagged": "Flagged: the schema under it has changed",
 }
+_OBSERVED = ("created_at", "source", "agent", "tools", "verdict", "reasons")
 _FEEDBACK = {"Like": "like", "Keep": "keep", "It was wrong": "correction"}
 
 
@@ -66,7 +67,7 @@ class Distill(Panel):
             "Candidates": (distill.candidates, self._candidate, Candidate.HEADLINE[1:]),
             "Recipes": (recipes.list, self._recipe, Recipe.HEADLINE),
             "Repeated queries": (recipes.suggestions, self._query, ("query", "seen", "last_seen")),
-            "Observations": (distill.observations, self._observation, Observation.HEADLINE[1:]),
+            "Observations": (distill.observations, self._observation, _OBSERVED),
         }
         self.tabs = Tabs({title: partial(self._page, title, *of) for title, of in pages.items()})
         states = {label: "on" if switches[name] else "off" for name, label in _SWITCHES.items()}
@@ -187,7 +188,9 @@ class Distill(Panel):
             html.paragraph(f"{words(seen.decision)}: {explain(seen.reasons)}."),
             *map(html.code, seen.templates),
             errors,
-            row(*(self._action(k, partial(give, v), errors) for k, v in _FEEDBACK.items())),
+            row(*(self._action(k, partial(give, v), errors) for k, v in _FEEDBACK.items()))
+            if seen.candidate_id
+            else None,
         )
 
 
@@ -238,5 +241,6 @@ def _row(record: Any) -> dict[str, Any]:
     if "tools" in fields:
         fields["tools"] = clipped(" → ".join(record.tools), 80)
         fields["reasons"] = ", ".join(map(words, record.reasons))
+        fields["verdict"] = fields.get("decision")  # a column of this name shows as a badge
         fields["task_kind"] = words(record.task_kind)
     return fields
