@@ -1,8 +1,10 @@
 """Running a trial's variants through the backtest engine, then its rules."""
 
+import os
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import chain, islice
 
 from scoutbench.domain.runs import Outcome
 from scoutbench.replay import Backtest, Replay, run_replays
@@ -39,9 +41,10 @@ class Runner:
         if stopped := _stopped(wholes):
             return stopped
         spans = [slots_of(probe, base) for probe in plan.probes]
-        probed = self._play(
-            part for whole in wholes for part in stretches(whole, plan.probes, spans)
-        )
+        # Winding a ledger to each probe is mostly DuckDB's work, which threads can share.
+        with ThreadPoolExecutor(self.how.get("workers") or os.cpu_count()) as threads:
+            wound = threads.map(lambda whole: list(stretches(whole, plan.probes, spans)), wholes)
+        probed = self._play(chain.from_iterable(wound))
         if stopped := _stopped(probed):
             return stopped
         tallies, parts = {label: Tally() for label in plan.labels}, iter(probed)

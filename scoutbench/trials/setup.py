@@ -36,10 +36,12 @@ class Setup:
 
     @property
     def headline(self) -> str:
-        cost = "Their cost is unknown: it needs a model with a price, or a past run"
+        cost = "The cost is unknown: it needs a model with a price, or a past run"
         if self.cost_usd is not None:
             cost = (
-                f"They cost about ${self.cost_usd:,.2f}" if self.cost_usd else "They cost nothing"
+                f"The runs cost about ${self.cost_usd:,.2f}"
+                if self.cost_usd
+                else "The runs cost nothing"
             )
         minutes = plural(max((self.seconds or 0) / 60, 1), "minute")
         time = f", and should take under {minutes}" if self.seconds else ""

@@ -94,9 +94,9 @@ class Trial:
 
     @property
     def rival(self) -> str:
-        """The variant to set beside the baseline first."""
-        variants = self.row.labels[1:]
-        return next((label for label in variants if label == self.winner), variants[0])
+        """The variant to set beside the baseline first: the winner, or else the most promising."""
+        contest = self.comparison.contest
+        return max(contest.rivals, key=lambda label: (label == self.winner, contest.rank(label)))
 
     @property
     def sentence(self) -> str:

@@ -135,12 +135,15 @@ class Contest:
             self._gains[key] = found if measure.sign > 0 else -found
         return self._gains[key]
 
+    def rank(self, label: str) -> list[float]:
+        return [self.gain(measure, label, BASELINE).estimate for measure in MEASURES]
+
     def decide(self) -> Decision:
         if better := [label for label in self.rivals if self._beats(label, BASELINE)]:
             return self._best_of(better)
         worse = [label for label in self.rivals if self._beats(BASELINE, label)]
         if worse == self.rivals:
-            nearest = max(worse, key=self._rank)
+            nearest = max(worse, key=self.rank)
             lead = (
                 f"The baseline wins: it beats {'every variant' if worse[1:] else named(nearest)}."
             )
@@ -148,7 +151,7 @@ class Contest:
         ruled_out = f" Worse than the baseline: {named(*worse)}." if worse else ""
         level = [label for label in self.rivals if label not in worse]
         if undecided := [label for label in level if not self._ties(label)]:
-            doubt = self._doubt(max(undecided, key=self._rank))
+            doubt = self._doubt(max(undecided, key=self.rank))
             tied = named(*(label for label in level if label not in undecided))
             tied = f" Level with the baseline: {tied}." if tied else ""
             return Decision("inconclusive", f"Inconclusive: {doubt}{tied}{ruled_out}")
@@ -162,9 +165,6 @@ class Contest:
 
     def _same(self, one: str, other: str) -> bool:
         return self.entrants[one].behaviour == self.entrants[other].behaviour
-
-    def _rank(self, label: str) -> list[float]:
-        return [self.gain(measure, label, BASELINE).estimate for measure in MEASURES]
 
     def _ahead(self, one: str, other: str) -> list[Measure]:
         """The measures on which `one` is surely the better."""
@@ -224,7 +224,7 @@ class Contest:
 
     def _best_of(self, better: list[str]) -> Decision:
         unbeaten = [one for one in better if not any(self._beats(o, one) for o in better)]
-        winner = max(unbeaten or better, key=self._rank)
+        winner = max(unbeaten or better, key=self.rank)
         won = self._beats(winner, BASELINE)
         assert won is not None
         sentence = (
@@ -277,10 +277,7 @@ class Contest:
 
     def _more(self, measure: Measure, gain: Paired, bar: float, tail: float) -> str:
         unit = self._unit(measure)
-        how = {
-            "incident": "add probes over a longer range, or mark more",
-            "repeat": "add repeats",
-        }.get(unit, "lengthen the range")
+        how = _HOW_TO_ADD.get(unit, "lengthen the range")
         if needed := gain.needed(bar, tail):
             more = f"{plural(needed, unit)}, in place of {gain.units:,}"
             return f"About {more}, should settle it: {how}."

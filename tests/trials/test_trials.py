@@ -43,6 +43,7 @@ def test_the_keener_variant_wins_on_probes_and_neither_silence_nor_noise_does(sh
     assert keen["caught"] > 15 > baseline["caught"] > silent["caught"] == 0
     assert loud["caught"] == 1, "what it flags anyway is no catch of a probe"
     assert loud["other_per_week"] == pytest.approx(27 / 4)
+    assert "for “loud”" in " ".join(found["caveats"])
     assert silent["score"] == 1
     assert silent["differences"]["rubric"]["estimate"] == 0
     assert silent["criteria"]["evidence"]["not_applicable"] == 28

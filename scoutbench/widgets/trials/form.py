@@ -34,7 +34,7 @@ class Form:
         self.every = controls.choice("Slots", _SLOTS)
         self.repeats = controls.number("Repeats", 1)
         self.probes = controls.text("Probes", hint=str(DEFAULT_PROBES)).add_class("sb-short")
-        self.tolerance = controls.number("Other reports allowed", DEFAULT_TOLERANCE)
+        self.tolerance = controls.number("Tolerance", DEFAULT_TOLERANCE)
         self.tolerance.tooltip = "How many more other reports a week a winner may file"
         self.budget = controls.number("Budget in dollars", 0.0)
         hint = 'optional, such as {"kind": "spike"}'

@@ -29,7 +29,7 @@ class Queue:
             for one in criteria
         }
         self.buttons = [
-            panel.button(label, partial(self.score, verdict), self.case, primary=verdict == "pass")
+            panel.button(label, partial(self.score, verdict), self.case)
             for label, verdict in _BUTTONS.items()
         ]
         moves = (
@@ -56,7 +56,7 @@ class Queue:
         criterion = self.criterion.value
         self.items = self.trial.queue(criterion)
         applies = f"Applies to: {criterion.applicability}" if criterion.applicability else ""
-        self.question.set(html.headline(criterion.pass_condition, applies))
+        self.question.set(html.paragraph(f"Passes when: {criterion.pass_condition} {applies}"))
         self._show(self._next_unscored(0))
 
     def _next_unscored(self, first: int) -> int:
