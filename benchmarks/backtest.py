@@ -92,7 +92,7 @@ def backtest(bench, name, start, slots):
     with measured(slots) as cost:
         result = bench.backtest(name, start, start + slots * HOUR, every="1h")
     assert len(result.runs) == slots, result
-    assert not (result.failures or result.blocked), result
+    assert result.failures + result.blocked == [], result
     return cost, result
 
 

@@ -30,6 +30,8 @@ def plain(value: Any) -> Any:
     """`value` in JSON's own types. NaN and the infinities, which JSON lacks, become null."""
     if value is None or isinstance(value, str | bool | int):
         return value
+    if isinstance(value, Decimal) and value.as_tuple().exponent == 0:
+        return int(value)  # a long id would lose digits as a float
     if isinstance(value, float | Decimal):
         return float(value) if math.isfinite(value) else None
     if isinstance(value, Mapping):

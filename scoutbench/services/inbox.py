@@ -44,6 +44,12 @@ class Dossier:
     annotations: Sequence[Annotation] = ()
     """Marked on its charts, even those noted after it was filed."""
 
+    def __getattr__(self, name: str) -> Any:
+        """The report's own fields, such as `title`."""
+        if name not in Report.__dataclass_fields__:
+            raise AttributeError(f"A report has no {name!r}.")
+        return getattr(self.report, name)
+
     def markdown(self) -> str:
         return self._render("report_markdown")
 

@@ -264,7 +264,7 @@ def _read_list(text: str) -> list[Any]:
 
 
 def _fell_short(results: Sequence["Backtest"]) -> bool:
-    """Some failed runs are a finding. A stop, or nothing but failures, is a failure."""
+    """Some failed runs are a finding. A stop, or no run that got to look, is a failure."""
     runs = [run for result in results for run in result.runs]
-    all_failed = bool(runs) and all(run.status == "failed" for run in runs)
+    all_failed = bool(runs) and all(run.status in ("failed", "blocked") for run in runs)
     return all_failed or any(result.stopped for result in results)
