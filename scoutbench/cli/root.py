@@ -12,8 +12,32 @@ from scoutbench.errors import ScoutbenchError
 if TYPE_CHECKING:
     from scoutbench.workbench import Workbench
 
+# The commands, in the order in which a user meets them.
+HEADINGS = {
+    "Start": "demo init lab doctor",
+    "Bring data": "load sources sync profile schema sql",
+    "Write a scout": "patterns new config run lint scouts fleet versions rollback remove",
+    "Prove it": "backtest incident sweep sensitivity test rubric trial",
+    "Schedule it": "serve tick schedule precheck runs health workflow trigger signal",
+    "Read reports": "inbox show resolve dismiss snooze reopen rate comment assign check task",
+    "Share reports": "destination outbox export",
+    "Steer scouts": "note memory metric alert annotation view recipe activity revert",
+    "Work with models": "ask mcp distill",
+    "Look after the workspace": "backup restore snapshot compact drop",
+}
+
 
 class _Root(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        widest = max(map(len, self.commands))
+        room = formatter.width - 6 - widest
+        for heading, names in HEADINGS.items():
+            with formatter.section(heading):
+                formatter.write_dl(
+                    (name.ljust(widest), self.commands[name].get_short_help_str(room))
+                    for name in names.split()
+                )
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

@@ -61,7 +61,7 @@ class Notes:
                 return notes_for(db, _audience(db, audience), now)
             return db.fetch(Note, f"where {UNEXPIRED} order by created_at desc, id", now)
 
-    def delete(self, note_id: str) -> Note:
+    def remove(self, note_id: str) -> Note:
         with self.workspace.store.transaction() as db:
             note = db.find(Note, note_id, "note")
             db.delete(note)

@@ -45,7 +45,7 @@ class Objects:
         self.commit(checked_write(self.kind, name, body, data.reader(), data.names))
         return self.get(name)
 
-    def delete(self, name: str) -> Saved:
+    def remove(self, name: str) -> Saved:
         saved = self.get(name)
         self.commit(Write(kind=self.kind, name=name, body=None))
         return saved

@@ -137,11 +137,11 @@ class Recipes:
     def get(self, name: str) -> Recipe:
         return self._described(self._stored(name), self._reader())
 
-    def delete(self, name: str) -> Recipe:
+    def remove(self, name: str) -> Recipe:
         """Remove it, from the catalog too."""
         recipe, entry = self.get(name), self._entry(name)
         if entry and entry.body["schema"]:
-            Metrics(self.workspace).delete(name)
+            Metrics(self.workspace).remove(name)
         with self.workspace.store.transaction() as db:
             db.execute("delete from recipes where name = ?", name)
         return recipe

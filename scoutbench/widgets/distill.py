@@ -204,13 +204,13 @@ def recipe_card(
         region.replace(recipe_card(panel, recipes.approve(recipe.name), region, changed))
         changed()
 
-    def delete() -> None:
-        recipes.delete(recipe.name)
-        region.replace(html.notice(f"Deleted {recipe.name}."))
+    def remove() -> None:
+        recipes.remove(recipe.name)
+        region.replace(html.notice(f"Removed {recipe.name}."))
         changed()
 
     def confirm() -> None:
-        errors.set(row(panel.button(f"Delete {clipped(recipe.name, 30)} for good", delete, errors)))
+        errors.set(row(panel.button(f"Remove {clipped(recipe.name, 30)} for good", remove, errors)))
 
     facts = {
         "Status": _STANDING[recipe.status],
@@ -229,7 +229,7 @@ def recipe_card(
         html.code(recipe.query),
         row(
             panel.button(label, approve, errors, primary=True) if label else None,
-            panel.button("Delete", confirm, errors),
+            panel.button("Remove", confirm, errors),
         ),
         errors,
     )

@@ -12,7 +12,7 @@ from tests.widgets.support import HOSTILE, orders
 
 @contextmanager
 def scheduler(bench):
-    command = ["-m", "scoutbench", "-C", bench.workspace.root, "serve", "--every", "2"]
+    command = ["-m", "scoutbench", "-C", bench.workspace.root, "serve", "--every", "2s"]
     process = subprocess.Popen([sys.executable, *command])
     try:
         yield process

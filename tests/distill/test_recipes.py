@@ -42,7 +42,7 @@ def test_a_revision_waits_for_approval_and_deleting_clears_the_catalog(shop):
     assert (revised.status, shop.metrics.compute("payers").item()) == ("draft", 3)
     shop.recipes.approve("payers")
     assert shop.metrics.compute("payers").item() == 1
-    shop.recipes.delete("payers")
+    shop.recipes.remove("payers")
     assert (shop.recipes.list(), shop.metrics.list()) == ([], [])
 
 
@@ -117,7 +117,7 @@ def test_a_recipe_never_replaces_another_metric(shop):
     shop.metrics.save("payers", measure="count(*)", definition="Theirs.")
     with pytest.raises(RefusedError, match="another metric"):
         shop.recipes.approve("payers")
-    shop.recipes.delete("payers")
+    shop.recipes.remove("payers")
     assert shop.metrics.get("payers").body["definition"] == "Theirs."
 
 

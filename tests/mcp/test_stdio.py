@@ -44,7 +44,7 @@ def test_stdout_holds_only_protocol_and_hanging_up_ends_the_server(shop):
     trial = {"name": "scout-trial-start", "arguments": {"name": "loud", "variants": [{}]}}
     command = [sys.executable, "-m", "scoutbench", "-C", shop.workspace.root, "mcp", *ALLOW]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen([*command, "--wait", "600"], text=True, **pipes) as server:
+    with subprocess.Popen([*command, "--wait-seconds", "600"], text=True, **pipes) as server:
 
         def send(**message):
             print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)

@@ -29,7 +29,7 @@ def test_a_report_is_followed_from_its_run_to_its_fix_and_every_write_is_logged(
     call("scout-memory-forget", key="noise:mine:k")
     note = call("scout-note-add", text="Prices changed.", audience="mine")
     assert note in call("scout-note-list")["items"]
-    call("scout-note-delete", id=note["id"])
+    call("scout-note-remove", id=note["id"])
     call("scout-remove", name="mine")
 
     logged = call("activity-list")["items"][:-earlier][::-1]

@@ -45,7 +45,7 @@ def test_work_whose_process_is_gone_is_aborted_until_it_is_done_again(bench, cli
         signal(bench, "start", "backup", pid=child.pid)
         assert bench.health().aborted == []
         child.kill()
-    [work] = cli("health", "--json", "--check", code=1).json["aborted"]
+    [work] = cli("health", "--json", "--strict", code=1).json["aborted"]
     assert (work["name"], work["status"]) == ("backup", "aborted")
     set_clock(bench, NOW + HOUR)
     signal(bench, "start", "backup")

@@ -44,10 +44,10 @@ def test_the_command_starts_a_run_with_a_note_that_leaves_since_alone(bench, cli
 def test_properties_come_from_a_file_and_a_queued_run_waits_for_the_tick(bench, cli, tmp_path):
     bench.workflows.add("issue", scout="triage", note=NOTE)
     (path := tmp_path / "event.json").write_text('{"number": "é7"}', encoding="utf-16")
-    assert "waiting" in cli("trigger", "issue", "--from", path, "--queue").out
+    assert "waiting" in cli("trigger", "issue", "--file", path, "--queue").out
     assert [run.note for run in tick(bench)] == ["Issue #é7"]
     path.write_text("[]")
-    assert "one JSON object" in cli("trigger", "issue", "--from", path, code=1).err
+    assert "one JSON object" in cli("trigger", "issue", "--file", path, code=1).err
 
 
 def test_each_loaded_event_triggers_once_whenever_it_is_loaded(bench):

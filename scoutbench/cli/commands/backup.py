@@ -12,7 +12,10 @@ from scoutbench.cli.root import cli, json_option, open_bench
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path), required=False)
 @json_option
 def backup(file: Path | None, as_json: bool) -> None:
-    """Copy the workspace, consistently and while it runs, to a new zip FILE."""
+    """Copy the workspace to a new zip FILE.
+
+    The copy is consistent, and scouts may run meanwhile.
+    """
     made = open_bench().backups.create(file)
     show(made, as_json, f"Wrote {made.files:,} files ({made.bytes / 1e6:,.2f} MB) to {made.path}.")
 
@@ -22,7 +25,7 @@ def backup(file: Path | None, as_json: bool) -> None:
 @click.argument("directory", type=click.Path(file_okay=False, path_type=Path))
 @json_option
 def restore(file: Path, directory: Path, as_json: bool) -> None:
-    """Make a workspace in a new or empty DIRECTORY from a backup FILE."""
+    """Make a workspace from a backup FILE. DIRECTORY must be new or empty."""
     from scoutbench.services.backup import restore
 
     made = restore(file, directory)

@@ -33,7 +33,7 @@ def sql(query: str, as_csv: bool, as_json: bool) -> None:
 @cli.command()
 @json_option
 def profile(as_json: bool) -> None:
-    """Show the tables and their freshness, the top events, the surfaces in use and the inbox."""
+    """Show the tables, the top events and the inbox at a glance."""
     bench = open_bench()
     found, zone = bench.profile(), bench.workspace.zone
     columns = ("name", "rows", "first", "latest", "status")
@@ -46,9 +46,11 @@ def profile(as_json: bool) -> None:
 
 @cli.command()
 @click.argument("name", metavar="[EVENT_OR_TABLE]", default="events")
-@click.option("--table", "source", default="events", help="The table that holds the event.")
+@click.option(
+    "--table", "source", default="events", metavar="NAME", help="The table that holds the event."
+)
 @json_option
 def schema(name: str, source: str, as_json: bool) -> None:
-    """Show an event's properties or a table's columns, with types and common values."""
+    """Show an event's properties or a table's columns. Each has its type and common values."""
     fields = open_bench().schema(name, table=source)
     show(fields, as_json, table(fields, fields[0].HEADLINE if fields else (), empty="None."))

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @cli.group()
 def destination() -> None:
-    """Slack, webhooks and other places that reports are sent to."""
+    """List and test the places that reports are sent to."""
 
 
 @destination.command("list")
@@ -49,12 +49,14 @@ def new_secret(as_json: bool) -> None:
 
 @cli.group()
 def outbox() -> None:
-    """Messages that are waiting, sent or given up on."""
+    """See and retry the messages to destinations."""
 
 
 @outbox.command("list")
-@click.option("--status", help="pending, sent, dead or dropped.")
-@click.option("--limit", type=click.IntRange(min=0), help="At most this many. [50; all in JSON]")
+@click.option("--status", metavar="STATUS", help="pending, sent, dead or dropped.")
+@click.option(
+    "--limit", type=click.IntRange(min=0), metavar="N", help="At most this many. [50; all in JSON]"
+)
 @json_option
 def list_messages(status: str | None, limit: int | None, as_json: bool) -> None:
     """List messages, newest first."""

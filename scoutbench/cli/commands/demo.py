@@ -13,7 +13,10 @@ from scoutbench.cli.root import cli, json_option, root_options
 @click.argument("directory", type=click.Path(file_okay=False, path_type=Path), default="demo")
 @json_option
 def demo(directory: Path, as_json: bool) -> None:
-    """Make a workspace of synthetic data in DIRECTORY, and play some days of its scouts."""
+    """Make a workspace of synthetic data, with reports to read.
+
+    It plays some days of the canonical scouts in DIRECTORY.
+    """
     from scoutbench.running.engine import warm
 
     warm()

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from scoutbench.workbench import Workbench
 
 trace_argument = click.argument("file", metavar="TRACE.json", type=click.File("rb"))
-agent_option = click.option("--agent", default="", help="Who or what did the work.")
+agent_option = click.option("--agent", default="", metavar="NAME", help="Who or what did the work.")
 
 
 @cli.group()
@@ -37,7 +37,7 @@ def judge(file: BinaryIO, as_json: bool) -> None:
 @distill.command()
 @json_option
 def status(as_json: bool) -> None:
-    """Show the three switches, which are set under [distill] in scoutbench.toml."""
+    """Show the switches under [distill] in scoutbench.toml."""
     service = open_bench().distill
     counts = {"candidates": len(service.candidates()), "drafts_waiting": len(service.drafts())}
     found = vars(service.switches) | counts
@@ -59,14 +59,19 @@ def observe(file: BinaryIO, agent: str, ref: str | None, as_json: bool) -> None:
 @click.argument("signal")
 @json_option
 def feedback(observation_id: str, signal: str, as_json: bool) -> None:
-    """Give an observation a SIGNAL: keep, like, copy, reuse, correction, or your own words."""
+    """Give an observation a SIGNAL.
+
+    That is keep, like, copy, reuse, correction, or your own words.
+    """
     _show_observation(open_bench().distill.feedback(observation_id, signal), as_json)
 
 
 @distill.command()
 @click.option("--source", help="agent, mcp, task, workbench or trace.")
 @click.option("--candidate", metavar="ID", help="Only those of this candidate.")
-@click.option("--limit", type=click.IntRange(min=0), default=100, help="At most this many.")
+@click.option(
+    "--limit", type=click.IntRange(min=0), default=100, metavar="N", help="At most this many."
+)
 @json_option
 def observations(as_json: bool, **filters: Any) -> None:
     """List observations, newest first."""
@@ -79,7 +84,7 @@ def observations(as_json: bool, **filters: Any) -> None:
 @click.argument("candidate_id", metavar="[ID]", required=False)
 @json_option
 def candidates(candidate_id: str | None, as_json: bool) -> None:
-    """List the groups of like work, or show one with what it lacks for an automatic draft."""
+    """List the groups of like work. With an ID, show what one lacks for an automatic draft."""
     bench = open_bench()
     if candidate_id:
         found = bench.distill.candidate(candidate_id)
@@ -119,7 +124,7 @@ def drafts(draft_id: str | None, every: bool, as_json: bool) -> None:
 
 @distill.command()
 @click.argument("draft_id", metavar="ID")
-@click.option("--name", help="The skill's name. [the draft's]")
+@click.option("--name", metavar="NAME", help="The skill's name. [the draft's]")
 @click.option("--description", help="What it is for, and when to use it. [the draft's]")
 @json_option
 def accept(draft_id: str, as_json: bool, **changes: str | None) -> None:
@@ -140,22 +145,34 @@ def dismiss(draft_id: str, as_json: bool) -> None:
 
 @cli.group()
 def recipe() -> None:
-    """Queries kept with their definition, fields and checks, for the metric catalog."""
+    """Keep queries with their definition, fields and checks."""
 
 
 @recipe.command("add")
 @click.argument("name")
 @click.option("--definition", required=True, help="What it means, in words.")
-@click.option("--query", help="A SELECT, with $names for its parameters.")
+@click.option("--query", metavar="SQL", help="A SELECT, with $names for its parameters.")
 @click.option("--from", "repeated", metavar="ID", help="A query that `recipe suggest` lists.")
-@click.option("--measure", help="A SQL aggregate, in place of a query.")
-@click.option("--table", help="The table that the measure is over. [events]")
-@click.option("--where", help="Which rows the measure counts.")
-@click.option("--dimension", "dimensions", multiple=True, help="A way to break the measure down.")
+@click.option("--measure", metavar="SQL", help="A SQL aggregate, in place of a query.")
+@click.option("--table", metavar="NAME", help="The table that the measure is over. [events]")
+@click.option("--where", metavar="SQL", help="Which rows the measure counts.")
+@click.option(
+    "--dimension",
+    "dimensions",
+    multiple=True,
+    metavar="SQL",
+    help="A way to break the measure down.",
+)
 @parameter_option
-@click.option("--grain", help="Its bucket. [1d]")
-@click.option("--owner", help="Who answers for it. [you]")
-@click.option("--check", "checks", multiple=True, help="A condition on its rows. [count(*) > 0]")
+@click.option("--grain", metavar="DURATION", help="Its bucket. [1d]")
+@click.option("--owner", metavar="NAME", help="Who answers for it. [you]")
+@click.option(
+    "--check",
+    "checks",
+    multiple=True,
+    metavar="SQL",
+    help="A condition on its rows. [count(*) > 0]",
+)
 @json_option
 def add_recipe(name: str, repeated: str | None, as_json: bool, **body: Any) -> None:
     """Draft or revise a recipe. -p gives a parameter its default."""
@@ -189,16 +206,16 @@ def check_recipe(name: str, as_json: bool) -> None:
 @click.argument("name")
 @json_option
 def approve_recipe(name: str, as_json: bool) -> None:
-    """Put a recipe in the metric catalog, pinned to today's schema, if its checks pass."""
+    """Put a recipe in the metric catalog, if its checks pass. It is pinned to today's schema."""
     show(open_bench().recipes.approve(name), as_json, f"{name} is in the metric catalog.")
 
 
-@recipe.command("delete")
+@recipe.command("remove")
 @click.argument("name")
 @json_option
-def delete_recipe(name: str, as_json: bool) -> None:
-    """Delete a recipe, from the metric catalog too."""
-    show(open_bench().recipes.delete(name), as_json, f"Deleted recipe {name}.")
+def remove_recipe(name: str, as_json: bool) -> None:
+    """Remove a recipe, from the metric catalog too."""
+    show(open_bench().recipes.remove(name), as_json, f"Removed recipe {name}.")
 
 
 @recipe.command()

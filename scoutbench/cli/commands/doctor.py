@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 @click.option("--quick", is_flag=True, help="Do not run the two test notebooks.")
 @json_option
 def doctor(quick: bool, as_json: bool) -> None:
-    """Check the installation, database, settings, scouts, sources and destinations."""
+    """Check the installation and the workspace."""
     from scoutbench.doctor import examine
 
     options = root_options()  # not `open_bench`, which needs a workspace that works

@@ -11,13 +11,13 @@ _COLUMNS = ("name", "state", "note")
 
 @cli.group()
 def fleet() -> None:
-    """Keep the canonical scouts up to date, and see what the scouts cover."""
+    """Update the canonical scouts, and see what is covered."""
 
 
 @fleet.command()
 @json_option
 def status(as_json: bool) -> None:
-    """Say of each canonical scout whether it is current, outdated, edited or absent."""
+    """Say which canonical scouts are outdated, edited or absent."""
     copies = open_bench().fleet.status()
     show(copies, as_json, table(copies, _COLUMNS))
 
@@ -34,7 +34,7 @@ def sync(as_json: bool) -> None:
 @click.argument("name")
 @json_option
 def diff(name: str, as_json: bool) -> None:
-    """Show how your copy of a canonical scout differs from the shipped one."""
+    """Compare your copy of a canonical scout with the shipped one."""
     changes = open_bench().fleet.diff(name)
     show({"diff": changes}, as_json, changes or "It is the same as the shipped scout.")
 

@@ -15,7 +15,7 @@ _SHOWN = 10
 
 
 @cli.command()
-@click.option("--check", is_flag=True, help="Exit with 1 if anything needs attention.")
+@click.option("--strict", is_flag=True, help="Exit with 1 if anything needs attention.")
 @click.option(
     "--html",
     "page",
@@ -23,15 +23,15 @@ _SHOWN = 10
     help="Also write the monitor page to this file.",
 )
 @json_option
-def health(check: bool, page: Path | None, as_json: bool) -> None:
-    """Show what was not ok, what is overdue or stale, and whether the scheduler is running."""
+def health(strict: bool, page: Path | None, as_json: bool) -> None:
+    """Show what needs attention, and how each scout is doing."""
     from scoutbench.store import write_atomically
 
     found = open_bench().health()
     if page:
         write_atomically(page, found.page())
     show(found, as_json, lambda: _describe(found))
-    fail_if(check and not found.ok)
+    fail_if(strict and not found.ok)
 
 
 def _describe(found: "Health") -> str:

@@ -20,12 +20,12 @@ report_argument = click.argument("report_id", metavar="REPORT")
 
 
 @cli.command()
-@click.option("--status", help="One status, or all. By default, what is visible.")
-@click.option("--scout", help="Only this scout's reports.")
-@click.option("--tag", help="Only reports of scouts with this tag.")
-@click.option("--priority", help="This urgent or more, such as P1.")
+@click.option("--status", metavar="STATUS", help="One status, or all. By default, what is visible.")
+@click.option("--scout", metavar="NAME", help="Only this scout's reports.")
+@click.option("--tag", metavar="TAG", help="Only reports of scouts with this tag.")
+@click.option("--priority", metavar="P0..P4", help="This urgent or more, such as P1.")
 @click.option("--text", help="Only reports that hold these words.")
-@click.option("--limit", type=click.IntRange(min=0), help="At most this many.")
+@click.option("--limit", type=click.IntRange(min=0), metavar="N", help="At most this many.")
 @json_option
 def inbox(as_json: bool, **filters: Any) -> None:
     """List reports, most urgent first."""
@@ -71,9 +71,12 @@ def show(item_id: str, path: Path | None, as_json: bool) -> None:
 
 @cli.command()
 @click.argument("scout", required=False)
-@click.option("--status", help="ok, noop, partial, blocked or failed.")
+@click.option("--status", metavar="STATUS", help="ok, noop, partial, blocked or failed.")
 @click.option(
-    "--limit", type=click.IntRange(min=0), help="At most this many. [50; all with --json]"
+    "--limit",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="At most this many. [50; all with --json]",
 )
 @json_option
 def runs(scout: str | None, status: str | None, limit: int | None, as_json: bool) -> None:
@@ -107,7 +110,9 @@ def dismiss(report_id: str, reason: str, as_json: bool) -> None:
 
 @cli.command()
 @report_argument
-@click.option("--until", default="7d", show_default=True, help="A time, or a duration.")
+@click.option(
+    "--until", default="7d", show_default=True, metavar="TIME", help="A time, or a duration."
+)
 @click.option("--reason", default="", help="Why it can wait.")
 @json_option
 def snooze(report_id: str, until: str, reason: str, as_json: bool) -> None:

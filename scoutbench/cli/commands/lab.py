@@ -19,7 +19,13 @@ _OFFLINE = (
 
 
 @cli.command(context_settings={"ignore_unknown_options": True})
-@click.option("--open", "name", default="start", help="The notebook to start on, such as inbox.")
+@click.option(
+    "--open",
+    "name",
+    default="start",
+    metavar="NOTEBOOK",
+    help="The notebook to start on, such as inbox.",
+)
 @click.argument("options", nargs=-1, type=click.UNPROCESSED)
 def lab(name: str, options: tuple[str, ...]) -> None:
     """Open the workbench in JupyterLab. OPTIONS, such as --no-browser or --port, go to Jupyter."""
@@ -44,11 +50,18 @@ def lab(name: str, options: tuple[str, ...]) -> None:
 
 @cli.command()
 @click.argument("directory", type=click.Path(file_okay=False, path_type=Path), required=False)
-@click.option("--status", help="One status, or `all`; by default, what the inbox shows.")
-@click.option("--limit", type=int, default=200, show_default=True, help="The most reports.")
+@click.option(
+    "--status", metavar="STATUS", help="One status, or `all`; by default, what the inbox shows."
+)
+@click.option(
+    "--limit", type=int, default=200, show_default=True, metavar="N", help="The most reports."
+)
 @json_option
 def export(directory: Path | None, status: str | None, limit: int, as_json: bool) -> None:
-    """Write the inbox and the fleet's health as an offline site; by default, in data/site."""
+    """Write the inbox and the fleet's health as an offline site.
+
+    DIRECTORY is data/site by default.
+    """
     from scoutbench.analysis.results import plural
     from scoutbench.publishing import export_site
 

@@ -30,10 +30,11 @@ from scoutbench.cli.root import cli, json_option, open_bench
 @click.option("--sheet", metavar="NAME", help="The sheet of a workbook that has several.")
 @json_option
 def load(files: tuple[str, ...], as_json: bool, **options: Any) -> None:
-    """Add files, folders or globs to a table: all or nothing, and nothing twice.
+    """Add files, folders or globs to a table.
 
-    Reads Parquet, CSV, TSV, JSON, JSON Lines, web logs and xlsx, compressed or not. Exports of
-    PostHog, Segment, Amplitude, Mixpanel, GA4 and Snowplow need no options.
+    All or nothing, and nothing twice. Reads Parquet, CSV, TSV, JSON, JSON Lines, web logs and xlsx,
+    compressed or not. Exports of PostHog, Segment, Amplitude, Mixpanel, GA4 and Snowplow need no
+    options.
     """
     with progress("Loading") as advance:
         loaded = open_bench().load(*files, progress=advance, **options)

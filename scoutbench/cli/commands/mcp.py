@@ -25,7 +25,8 @@ _SCOPES = "\b\nScopes:\n" + "\n".join(f"  {name:14}{what}" for name, what in SCO
     help="Grant a scope. With none, the server only reads.",
 )
 @click.option(
-    "--wait",
+    "--wait-seconds",
+    "wait",
     type=click.FloatRange(0, 86_400, min_open=True),
     default=_WAIT_SECONDS,
     metavar="SECONDS",
@@ -34,7 +35,7 @@ _SCOPES = "\b\nScopes:\n" + "\n".join(f"  {name:14}{what}" for name, what in SCO
 @click.option("--print-config", is_flag=True, help="Print the JSON that makes a client start this.")
 @click.pass_context
 def mcp(context: click.Context, scopes: tuple[str, ...], wait: float, print_config: bool) -> None:
-    """Serve the authoring loop to a coding assistant, over MCP on stdio."""
+    """Serve a coding assistant, over MCP on stdio."""
     if context.invoked_subcommand:
         return
     bench = open_bench()
@@ -43,7 +44,7 @@ def mcp(context: click.Context, scopes: tuple[str, ...], wait: float, print_conf
         # A client starts it from any folder, and without this shell's PATH.
         arguments = ["-P", "-m", "scoutbench", "-C", str(bench.workspace.root), "mcp"]
         arguments += [word for scope in scopes for word in ("--allow", scope)]
-        arguments += [] if wait == _WAIT_SECONDS else ["--wait", f"{wait:g}"]
+        arguments += [] if wait == _WAIT_SECONDS else ["--wait-seconds", f"{wait:g}"]
         server = {"command": sys.executable, "args": arguments}
         show({"mcpServers": {"scoutbench": server}}, True, "")
         return
@@ -59,7 +60,7 @@ def mcp(context: click.Context, scopes: tuple[str, ...], wait: float, print_conf
 @click.option("--replace", is_flag=True, help="Overwrite copies that differ from the shipped ones.")
 @json_option
 def install_skills(directory: Path, replace: bool, as_json: bool) -> None:
-    """Copy the three skills for assistants into DIRECTORY, such as .claude/skills."""
+    """Copy the skills for assistants into DIRECTORY. Such as .claude/skills."""
     from scoutbench.mcp.guides import install
 
     copies = install(directory.expanduser(), replace=replace)

@@ -9,7 +9,7 @@ from scoutbench.cli.root import cli, json_option, open_bench
 
 
 def _group(kind: str, summary: str, columns: tuple[str, ...]) -> click.Group:
-    """The command group for one kind of object, with its `list` and `delete`."""
+    """The command group for one kind of object, with its `list` and `remove`."""
     group = click.Group(kind, help=summary)
     cli.add_command(group)
 
@@ -20,11 +20,11 @@ def _group(kind: str, summary: str, columns: tuple[str, ...]) -> click.Group:
         rows = [{"name": saved.name, **saved.body} for saved in found]
         show(found, as_json, table(rows, ("name", *columns), empty=f"No {kind}s."))
 
-    @group.command(help=f"Delete the {kind} NAME.")
+    @group.command(help=f"Remove the {kind} NAME.")
     @click.argument("name")
     @json_option
-    def delete(name: str, as_json: bool) -> None:
-        show(getattr(open_bench(), f"{kind}s").delete(name), as_json, f"Deleted {kind} {name}.")
+    def remove(name: str, as_json: bool) -> None:
+        show(getattr(open_bench(), f"{kind}s").remove(name), as_json, f"Removed {kind} {name}.")
 
     return group
 
@@ -35,23 +35,27 @@ def _save(kind: str, name: str, body: dict[str, Any], as_json: bool) -> None:
 
 
 metric = _group(
-    "metric", "The catalog of named measures.", ("grain", "owner", "approved", "definition")
+    "metric", "Keep the catalog of named measures.", ("grain", "owner", "approved", "definition")
 )
-alert = _group("alert", "Ranges that metrics should stay in.", ("metric", "lte", "gte", "between"))
-annotation = _group("annotation", "Deploys and campaigns.", ("at", "until", "kind", "text"))
-view = _group("view", "Saved queries that SQL can read as tables.", ("sql",))
+alert = _group(
+    "alert", "Keep the ranges that metrics should stay in.", ("metric", "lte", "gte", "between")
+)
+annotation = _group("annotation", "Mark deploys and campaigns.", ("at", "until", "kind", "text"))
+view = _group("view", "Save queries that SQL can read as tables.", ("sql",))
 
 
 @metric.command("add")
 @click.argument("name")
 @click.option("--definition", required=True, help="What it means, in words.")
-@click.option("--measure", help="A SQL aggregate.")
-@click.option("--table", help="The table that it is over. [events]")
-@click.option("--where", help="Which rows count.")
-@click.option("--query", help="A whole SELECT, in place of a measure.")
-@click.option("--grain", help="Its bucket. [1d]")
-@click.option("--dimension", "dimensions", multiple=True, help="A way to break it down.")
-@click.option("--owner", help="Who answers for it. [you]")
+@click.option("--measure", metavar="SQL", help="A SQL aggregate.")
+@click.option("--table", metavar="NAME", help="The table that it is over. [events]")
+@click.option("--where", metavar="SQL", help="Which rows count.")
+@click.option("--query", metavar="SQL", help="A whole SELECT, in place of a measure.")
+@click.option("--grain", metavar="DURATION", help="Its bucket. [1d]")
+@click.option(
+    "--dimension", "dimensions", multiple=True, metavar="SQL", help="A way to break it down."
+)
+@click.option("--owner", metavar="NAME", help="Who answers for it. [you]")
 @json_option
 def add_metric(name: str, as_json: bool, **body: Any) -> None:
     """Save an approved metric."""
@@ -78,10 +82,12 @@ def show_metric(name: str, as_json: bool) -> None:
 
 @alert.command("add")
 @click.argument("name")
-@click.option("--metric", required=True, help="The saved metric to watch.")
-@click.option("--lte", type=float, help="It should stay at or below this.")
-@click.option("--gte", type=float, help="It should stay at or above this.")
-@click.option("--between", type=float, nargs=2, help="It should stay in this range.")
+@click.option("--metric", required=True, metavar="NAME", help="The saved metric to watch.")
+@click.option("--lte", type=float, metavar="NUMBER", help="It should stay at or below this.")
+@click.option("--gte", type=float, metavar="NUMBER", help="It should stay at or above this.")
+@click.option(
+    "--between", type=float, nargs=2, metavar="LOW HIGH", help="It should stay in this range."
+)
 @json_option
 def add_alert(name: str, as_json: bool, **body: Any) -> None:
     """Save an alert, which the metrics scout watches."""
@@ -93,7 +99,7 @@ def add_alert(name: str, as_json: bool, **body: Any) -> None:
 @click.option("--at", required=True, metavar="TIME", help="When it happened or began.")
 @click.option("--until", metavar="TIME", help="When it ended.")
 @click.option("--kind", help="Such as deploy or campaign. [note]")
-@click.option("--name", help="A name to change or delete it by. [its text]")
+@click.option("--name", metavar="NAME", help="A name to change or remove it by. [its text]")
 @json_option
 def add_annotation(name: str | None, as_json: bool, **body: Any) -> None:
     """Mark a deploy or a campaign."""
@@ -111,8 +117,10 @@ def add_view(name: str, sql: str, as_json: bool) -> None:
 
 @cli.command()
 @click.argument("name", required=False)
-@click.option("--run", "run_id", help="Only what this run changed.")
-@click.option("--limit", type=click.IntRange(min=0), default=100, help="At most this many.")
+@click.option("--run", "run_id", metavar="ID", help="Only what this run changed.")
+@click.option(
+    "--limit", type=click.IntRange(min=0), default=100, metavar="N", help="At most this many."
+)
 @json_option
 def activity(as_json: bool, **filters: Any) -> None:
     """List changes, newest first: all, or those made to or by NAME."""

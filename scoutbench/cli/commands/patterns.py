@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @click.argument("name", required=False)
 @json_option
 def patterns(name: str | None, as_json: bool) -> None:
-    """List the patterns that `new --from` takes, or explain one's parameters."""
+    """List the patterns to start a scout from, or explain one."""
     from scoutbench.authoring.patterns import patterns
 
     root = find_root(root_options()["directory"])

@@ -32,11 +32,17 @@ def _replay_options(command: Command) -> Command:
     options = [
         click.option("--from", "start", required=True, metavar="TIME", help="A time, or as -30d."),
         click.option("--to", "end", metavar="TIME", help="Slots fall before this; by default now."),
-        click.option("--every", metavar="1h", help="Use this gap, not the scout's own schedule."),
+        click.option(
+            "--every", metavar="DURATION", help="Use this gap, not the scout's own schedule."
+        ),
         parameter_option,
-        click.option("--budget-usd", type=float, help="The most that a model may cost."),
+        click.option(
+            "--budget-usd", type=float, metavar="USD", help="The most that a model may cost."
+        ),
         click.option("--cluster", metavar="ADDRESS", help="Run on this Dask cluster."),
-        click.option("--workers", type=click.IntRange(1), help="Cores to use; by default all."),
+        click.option(
+            "--workers", type=click.IntRange(1), metavar="N", help="Cores to use; by default all."
+        ),
         click.option("--html", "page", type=file, help="Also write the result, with its chart."),
         json_option,
     ]
@@ -96,7 +102,7 @@ def backtest(
 def sweep(
     name: str, grid: tuple[tuple[str, str], ...], page: Path | None, as_json: bool, **options: Any
 ) -> None:
-    """Backtest every combination of some parameters' values, on all cores."""
+    """Backtest every combination of some parameters' values."""
     axes = {key: _read_list(values) for key, values in grid}
     with progress("Sweep") as advance:
         result = open_bench().backtests.sweep(name, grid=axes, progress=advance, **options)
@@ -116,16 +122,22 @@ def sweep(
     show_default=True,
     help="The change to plant.",
 )
-@click.option("--table", help="Where to plant; by default the scout's `table`, else events.")
+@click.option(
+    "--table", metavar="NAME", help="Where to plant; by default the scout's `table`, else events."
+)
 @click.option("--segment", multiple=True, metavar="KEY=VALUE", help="Only rows with this value.")
 @click.option("--where", metavar="SQL", help="Only rows that meet this condition.")
-@click.option("--column", help="Scale this number, and keep the rows.")
+@click.option("--column", metavar="COL", help="Scale this number, and keep the rows.")
 @click.option("--value", "values", multiple=True, metavar="KEY=VALUE", help="For new_value.")
 @click.option("--sizes", metavar="0.1,0.3", help="The sizes to try; 0.3 means 30%.")
-@click.option("--length", metavar="6h", help="How long a change lasts; 6h or one slot by default.")
-@click.option("--windows", default=5, show_default=True, help="How often to try each size.")
+@click.option(
+    "--length", metavar="DURATION", help="How long a change lasts; 6h or one slot by default."
+)
+@click.option(
+    "--windows", default=5, show_default=True, metavar="N", help="How often to try each size."
+)
 def sensitivity(name: str, page: Path | None, as_json: bool, **options: Any) -> None:
-    """Find the smallest change that a scout notices, by planting changes in its history."""
+    """Find the smallest change that a scout notices. It plants changes in the scout's history."""
     plant = {key: options.pop(key) for key in ("kind", "table", "where", "column")}
     plant |= {key: read_assignments(options.pop(key)) for key in ("segment", "values")}
     options["plant"] = {key: value for key, value in plant.items() if value}
@@ -145,7 +157,7 @@ def sensitivity(name: str, page: Path | None, as_json: bool, **options: Any) -> 
     type=click.Path(file_okay=False, path_type=Path),
     help="Keep each case's workspace and executed notebook in this folder.",
 )
-@click.option("--budget-usd", type=float, help="The most that a model may cost.")
+@click.option("--budget-usd", type=float, metavar="USD", help="The most that a model may cost.")
 @json_option
 def run_tests(names: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Run the fire and stay-quiet cases in scouts' cases.yaml. A folder needs no workspace."""
@@ -170,10 +182,12 @@ def run_tests(names: tuple[str, ...], as_json: bool, **options: Any) -> None:
 
 @cli.group()
 def incident() -> None:
-    """Known incidents, which a backtest ought to catch."""
+    """Keep the known incidents that a backtest ought to catch."""
 
 
-_scout_option = click.option("--scout", help="The scout that ought to catch it; by default any.")
+_scout_option = click.option(
+    "--scout", metavar="NAME", help="The scout that ought to catch it; by default any."
+)
 _INCIDENT_COLUMNS = ("id", "name", "scout", "start", "end", "source")
 
 
@@ -192,18 +206,18 @@ def add_incident(name: str, start: str, end: str, scout: str | None, as_json: bo
 @incident.command("load")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @_scout_option
-@click.option("--encoding", help="The file's encoding, if it is not UTF-8.")
+@click.option("--encoding", metavar="NAME", help="The file's encoding, if it is not UTF-8.")
 @click.option("--dates", type=click.Choice(["dmy", "mdy"]), help="How to read 01/02/2026.")
 @json_option
 def load_incidents(file: Path, scout: str | None, as_json: bool, **reading: str | None) -> None:
-    """Add the incidents in a CSV or spreadsheet with the columns name, from and to."""
+    """Add the incidents in a CSV file or a spreadsheet. Its columns are name, from and to."""
     bench = open_bench()
     added = bench.incidents.load(file, scout=scout, **{k: v for k, v in reading.items() if v})
     show(added, as_json, table(added, _INCIDENT_COLUMNS, zone=bench.workspace.zone))
 
 
 @incident.command("list")
-@click.option("--scout", help="Only those that this scout ought to catch.")
+@click.option("--scout", metavar="NAME", help="Only those that this scout ought to catch.")
 @json_option
 def list_incidents(scout: str | None, as_json: bool) -> None:
     """List the known incidents, with the reports that were rated useful."""

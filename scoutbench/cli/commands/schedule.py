@@ -32,16 +32,15 @@ def tick(cluster: str | None, as_json: bool) -> None:
 
 @cli.command()
 @click.option(
-    "--every",
-    type=click.FloatRange(0.01, 3600),
-    default=10,
-    help="Seconds between ticks. [10]",
+    "--every", metavar="DURATION", default="10s", help="The time between ticks, up to 1h. [10s]"
 )
 @cluster_option
-def serve(every: float, cluster: str | None) -> None:
+def serve(every: str, cluster: str | None) -> None:
     """Tick until stopped. A signal lets the runs in hand finish; a second one ends them."""
-    from scoutbench.domain.clock import format_time
+    from scoutbench.domain.clock import format_time, parse_duration
 
+    if not 0 < (seconds := parse_duration(every).total_seconds()) <= 3600:
+        raise click.BadParameter("It must be above 0s and at most 1h.", param_hint="--every")
     bench, stop, said = open_bench(), threading.Event(), set[str]()
     numbers = (signal.SIGINT, signal.SIGTERM)
 
@@ -69,10 +68,10 @@ def serve(every: float, cluster: str | None) -> None:
 
             if address := stack.enter_context(listening(bench)):
                 log(f"Taking triggers at {address}")
-        log(f"Serving {bench.workspace.root}, with a tick every {every:g} s. Ctrl-C stops it.")
+        log(f"Serving {bench.workspace.root}, with a tick every {every}. Ctrl-C stops it.")
         bench.scheduler.serve(
             stop,
-            every=every,
+            every=seconds,
             cluster=cluster,
             on_run=lambda run: log(_run_line(run)),
             on_tick=complain,
@@ -82,7 +81,9 @@ def serve(every: float, cluster: str | None) -> None:
 
 @cli.command()
 @click.argument("name", required=False)
-@click.option("--count", type=int, help="How many runs of each scout. [1; 5 of one scout]")
+@click.option(
+    "--count", type=int, metavar="N", help="How many runs of each scout. [1; 5 of one scout]"
+)
 @json_option
 def schedule(name: str | None, count: int | None, as_json: bool) -> None:
     """Show the windows in which the next scheduled runs start."""

@@ -69,7 +69,7 @@ def config(name: str, settings: tuple[str, ...], parameters: dict[str, Any], as_
 
 
 @cli.command()
-@click.option("--tag", help="Only scouts with one of these comma-separated tags.")
+@click.option("--tag", metavar="TAG", help="Only scouts with one of these comma-separated tags.")
 @json_option
 def scouts(tag: str | None, as_json: bool) -> None:
     """List the scouts."""
@@ -108,10 +108,10 @@ def run(
 
 @cli.command()
 @click.argument("name")
-@click.option("--query", help="Try this query in place of the saved one.")
+@click.option("--query", metavar="SQL", help="Try this query in place of the saved one.")
 @json_option
 def precheck(name: str, query: str | None, as_json: bool) -> None:
-    """Say whether a scout's precheck would start a scheduled run now."""
+    """Say whether a scout's precheck would start a run now."""
     bench = open_bench()
     result = bench.scouts.precheck(name, query)
     rows = table(result.rows, list(result.rows[0])) if result.rows else ""
@@ -141,7 +141,7 @@ def versions(name: str, diff: str | None, as_json: bool) -> None:
 @click.argument("version")
 @json_option
 def rollback(name: str, version: str, as_json: bool) -> None:
-    """Return a scout's files, parameters and model to an earlier VERSION."""
+    """Return a scout to an earlier VERSION. That covers its files, parameters and model."""
     result = open_bench().versions.rollback(name, version)
     show(result, as_json, f"{result.name} is back at version {version}.")
 

@@ -17,13 +17,15 @@ detail_option = click.option("--detail", default="", metavar="TEXT", help="Shown
 
 @cli.group()
 def signal() -> None:
-    """Tell the patrol that a script, hook or skill has started or ended."""
+    """Journal the start and end of your own scripts."""
 
 
 @signal.command()
 @click.argument("name")
 @session_option
-@click.option("--pid", type=int, help="Aborted once this process is gone; in a shell, give $$.")
+@click.option(
+    "--pid", type=int, metavar="PID", help="Aborted once this process is gone; in a shell, give $$."
+)
 @click.option("--deadline", metavar="DURATION", help="Aborted after this long with no end. [24h]")
 @detail_option
 @json_option
@@ -36,7 +38,9 @@ def start(name: str, as_json: bool, **options: Any) -> None:
 @click.argument("name")
 @session_option
 @click.option("--status", type=click.Choice(STATUSES), help="[ok, or failed with an exit code]")
-@click.option("--exit-code", type=int, help="The work's exit code; in a shell, give $?.")
+@click.option(
+    "--exit-code", type=int, metavar="N", help="The work's exit code; in a shell, give $?."
+)
 @detail_option
 @json_option
 def end(name: str, as_json: bool, **options: Any) -> None:

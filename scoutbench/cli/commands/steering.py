@@ -7,7 +7,9 @@ import click
 from scoutbench.cli.output import show, table
 from scoutbench.cli.root import cli, json_option, open_bench
 
-expires_option = click.option("--expires", help="A time, or a duration such as 30d.")
+expires_option = click.option(
+    "--expires", metavar="TIME", help="A time, or a duration such as 30d."
+)
 
 
 @cli.group()
@@ -51,7 +53,9 @@ def note() -> None:
 
 @note.command("add")
 @click.argument("text")
-@click.option("--for", "audience", help="A scout, or pipeline:report-research. [every scout]")
+@click.option(
+    "--for", "audience", metavar="NAME", help="A scout, or pipeline:report-research. [every scout]"
+)
 @expires_option
 @click.option("--mute-entity", help="Skip findings about this entity.")
 @click.option(
@@ -71,7 +75,7 @@ def add_note(
 
 
 @note.command("list")
-@click.option("--for", "audience", help="Only the notes that this scout reads.")
+@click.option("--for", "audience", metavar="NAME", help="Only the notes that this scout reads.")
 @json_option
 def list_notes(audience: str | None, as_json: bool) -> None:
     """List the notes in force."""
@@ -81,13 +85,13 @@ def list_notes(audience: str | None, as_json: bool) -> None:
     show(found, as_json, table(found, columns, zone=bench.workspace.zone, empty="No notes."))
 
 
-@note.command("delete")
+@note.command("remove")
 @click.argument("note_id", metavar="NOTE")
 @json_option
-def delete_note(note_id: str, as_json: bool) -> None:
-    """Delete a note."""
-    deleted = open_bench().notes.delete(note_id)
-    show(deleted, as_json, f"Deleted note {deleted.id}.")
+def remove_note(note_id: str, as_json: bool) -> None:
+    """Remove a note."""
+    removed = open_bench().notes.remove(note_id)
+    show(removed, as_json, f"Removed note {removed.id}.")
 
 
 @cli.group()
@@ -98,15 +102,26 @@ def check() -> None:
 @check.command("add")
 @click.argument("report_id", metavar="REPORT")
 @click.argument("claim")
-@click.option("--query", help="A SELECT that gives one number; $since starts its window.")
-@click.option("--metric", help="A saved metric, in place of a query.")
-@click.option("--lte", type=float, help="Passes at or below this.")
-@click.option("--gte", type=float, help="Passes at or above this.")
-@click.option("--between", type=float, nargs=2, help="Passes in this range.")
-@click.option("--traffic", help="A SELECT that gives 0 when nothing has exercised the fix.")
-@click.option("--agent", "kind", flag_value="agent", help="Have the scout give the verdict.")
-@click.option("--soak-hours", type=float, help="How long after resolution to measure. [24]")
-@click.option("--repeats", type=int, help="Measure this many more times after a pass.")
+@click.option(
+    "--query", metavar="SQL", help="A SELECT that gives one number; $since starts its window."
+)
+@click.option("--metric", metavar="NAME", help="A saved metric, in place of a query.")
+@click.option("--lte", type=float, metavar="NUMBER", help="Passes at or below this.")
+@click.option("--gte", type=float, metavar="NUMBER", help="Passes at or above this.")
+@click.option("--between", type=float, nargs=2, metavar="LOW HIGH", help="Passes in this range.")
+@click.option(
+    "--traffic", metavar="SQL", help="A SELECT that gives 0 when nothing has exercised the fix."
+)
+@click.option(
+    "--kind",
+    type=click.Choice(["metric_threshold", "agent"]),
+    default="metric_threshold",
+    help="With agent, the scout gives the verdict.",
+)
+@click.option(
+    "--soak-hours", type=float, metavar="HOURS", help="How long after resolution to measure. [24]"
+)
+@click.option("--repeats", type=int, metavar="N", help="Measure this many more times after a pass.")
 @expires_option
 @json_option
 def add_check(report_id: str, claim: str, as_json: bool, **how: Any) -> None:

@@ -36,14 +36,14 @@ def _terms(command: Callable[..., None]) -> Callable[..., None]:
 
 @cli.group()
 def task() -> None:
-    """Have a report or a question investigated, or a change delivered."""
+    """Have a report investigated, or a change delivered."""
 
 
 @task.command("search")
 @click.argument("question")
 @json_option
 def search_tasks(question: str, as_json: bool) -> None:
-    """Find reports and finished tasks that may answer QUESTION already."""
+    """Find reports and finished tasks that may answer QUESTION."""
     found = open_bench().tasks.search(question)
     lines = [f"{m.kind} {m.id} ({m.status}): {m.title}\n{m.excerpt}" for m in found]
     show(found, as_json, "\n\n".join(lines) or "Nothing is known of that.")
@@ -99,7 +99,7 @@ def list_tasks(as_json: bool, **filters: Any) -> None:
 @task.command("watch")
 @json_option
 def watch_tasks(as_json: bool) -> None:
-    """Follow pull requests and dependencies now, as the scheduler's ticks do."""
+    """Follow pull requests and dependencies now, as a tick does."""
     bench = open_bench()
     _list(bench, bench.tasks.watch(), as_json)
 
@@ -127,7 +127,7 @@ def show_task(task_id: str, as_json: bool) -> None:
 @click.argument("instruction")
 @json_option
 def tell_task(task_id: str, instruction: str, as_json: bool) -> None:
-    """Give the worker an instruction, which is recorded and overrides the brief."""
+    """Give the worker an instruction. It is recorded, and overrides the brief."""
     told = open_bench().tasks.tell(task_id, _read(instruction))
     show(told, as_json, f"Recorded, and added to the brief of task {told.id}.")
 
@@ -169,10 +169,16 @@ def answer_task(task_id: str, key: str, answer: str, as_json: bool) -> None:
 
 @task.command("finish")
 @_id
-@click.option("--report", type=click.File("rb"), help="A scout task's report; - reads stdin.")
+@click.option(
+    "--file",
+    "report",
+    type=click.File("rb"),
+    metavar="FILE",
+    help="A scout task's report; - reads stdin.",
+)
 @json_option
 def finish_task(task_id: str, report: Any, as_json: bool) -> None:
-    """Hand in work done by hand: a scout task's report, or a ship task's commits."""
+    """Hand in work done by hand. That is a scout task's report, or a ship task's commits."""
     bench, text = open_bench(), report and report.read().decode("utf-8-sig", errors="replace")
     _show(bench, bench.tasks.finish(task_id, report=text), as_json)
 

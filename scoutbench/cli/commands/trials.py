@@ -35,9 +35,15 @@ def _options(*options: Callable[[Command], Command]) -> Callable[[Command], Comm
     return decorate
 
 
-_model_option = click.option("--model", is_flag=True, help="Ask the workspace's model as well.")
-_budget_option = click.option("--budget-usd", type=float, help="The most that a model may cost.")
-_limit_option = click.option("--budget-usd", type=float, required=True, help="The most to spend.")
+_model_option = click.option(
+    "--with-model", "model", is_flag=True, help="Ask the workspace's model as well."
+)
+_budget_option = click.option(
+    "--budget-usd", type=float, metavar="USD", help="The most that a model may cost."
+)
+_limit_option = click.option(
+    "--budget-usd", type=float, required=True, metavar="USD", help="The most to spend."
+)
 _id_argument = click.argument("trial_id", metavar="ID")
 _terms = _options(
     click.argument("name"),
@@ -48,8 +54,10 @@ _terms = _options(
         "--from", "start", metavar="TIME", help="The first slot; without it, run once, now."
     ),
     click.option("--to", "end", metavar="TIME", help="Slots fall before this; by default now."),
-    click.option("--every", metavar="1d", help="Use this gap, not the scout's own schedule."),
-    click.option("--repeats", type=int, help="Run each variant this often; by default once."),
+    click.option("--every", metavar="DURATION", help="Use this gap, not the scout's own schedule."),
+    click.option(
+        "--repeats", type=int, metavar="N", help="Run each variant this often; by default once."
+    ),
     click.option(
         "--plant",
         "plants",
@@ -59,18 +67,24 @@ _terms = _options(
         help="A planted incident, as for backtest. One without times is the model for the probes.",
     ),
     click.option(
-        "--probes", type=int, help="How many changes to plant, one at a time; 40 by default."
+        "--probes",
+        type=int,
+        metavar="N",
+        help="How many changes to plant, one at a time; 40 by default.",
     ),
     click.option(
         "--tolerance",
         type=float,
+        metavar="NUMBER",
         help="How many more other reports a week a winner may file; 2 by default.",
     ),
     _budget_option,
 )
 _how = _options(
     click.option("--cluster", metavar="ADDRESS", help="Run on this Dask cluster."),
-    click.option("--workers", type=click.IntRange(1), help="Cores to use; by default all."),
+    click.option(
+        "--workers", type=click.IntRange(1), metavar="N", help="Cores to use; by default all."
+    ),
     click.option("--html", "page", type=_FILE, help="Also export the trial to this file."),
     json_option,
 )
@@ -78,7 +92,7 @@ _how = _options(
 
 @cli.group()
 def rubric() -> None:
-    """The criteria that a scout's trials are graded on."""
+    """Edit the criteria that a scout's trials are graded on."""
 
 
 @rubric.command("show")
@@ -108,7 +122,7 @@ def generate(name: str, model: bool, as_json: bool) -> None:
 @_model_option
 @json_option
 def adopt(name: str, model: bool, as_json: bool) -> None:
-    """Save the rubric with the suggested criteria, so that a trial can start."""
+    """Save the suggested criteria, so that a trial can start."""
     _show_rubric(open_bench().rubrics.adopt(name, model=model), as_json)
 
 
@@ -117,7 +131,7 @@ def adopt(name: str, model: bool, as_json: bool) -> None:
 @click.argument("file", type=_FILE)
 @json_option
 def save_rubric(name: str, file: Path, as_json: bool) -> None:
-    """Save the `criteria` in a JSON file, if the rubric is still at the file's `revision`."""
+    """Save the `criteria` in a JSON FILE. The rubric must still be at the file's `revision`."""
     _show_rubric(open_bench().rubrics.load(name, file), as_json)
 
 
@@ -127,7 +141,7 @@ def save_rubric(name: str, file: Path, as_json: bool) -> None:
 @click.argument("assignments", nargs=-1, required=True, metavar="KEY=VALUE...")
 @json_option
 def set_criterion(name: str, criterion: str, assignments: tuple[str, ...], as_json: bool) -> None:
-    """Add or change one criterion, as in: rubric set checkout clarity enabled=false."""
+    """Add or change one criterion. As in `rubric set checkout clarity enabled=false`."""
     _show_rubric(
         open_bench().rubrics.set(name, criterion, **read_assignments(assignments)), as_json
     )
@@ -159,10 +173,12 @@ def setup(name: str, variants: Path, as_json: bool, **options: Any) -> None:
 
 @trial.command("run")
 @_terms
-@click.option("--id", help="Name the trial. Started again, it carries on or gives its result.")
+@click.option(
+    "--id", metavar="ID", help="Name the trial. Started again, it carries on or gives its result."
+)
 @_how
 def run_trial(name: str, variants: Path, page: Path | None, as_json: bool, **options: Any) -> None:
-    """Run the saved scout and its variants on the same data, and say which is better."""
+    """Run a scout and its variants, and say which is better."""
     with progress("Trial") as advance:
         result = open_bench().trials.run(name, variants, progress=advance, **_given(options))
     _conclude(result, page, as_json)
@@ -183,12 +199,15 @@ def resume(trial_id: str, page: Path | None, as_json: bool, **options: Any) -> N
 @click.argument("name")
 @parameter_option
 @click.option("--notebook", type=_FILE, help="Run this notebook in place of the scout's.")
-@click.option("--model", help="Use this model.")
+@click.option("--model", metavar="NAME", help="Use this model.")
 @click.option("--reasoning-effort", help="Use this reasoning effort.")
 @_budget_option
 @json_option
 def once(name: str, budget_usd: float | None, as_json: bool, **variant: Any) -> None:
-    """Make one private run now, on a copy of the live memory and reports, without grading."""
+    """Make one private run now, without grading.
+
+    It runs on a copy of the live memory and reports.
+    """
     bench = open_bench()
     result = bench.trials.once(name, variant, budget_usd=budget_usd)
     lines = [f"{run.status}: {run.summary}\nNotebook: {run.notebook}" for run in result.runs]
@@ -224,7 +243,7 @@ def show_trial(trial_id: str, as_json: bool) -> None:
 @click.argument("criterion")
 @json_option
 def evidence(trial_id: str, label: str, criterion: str, as_json: bool) -> None:
-    """Show one variant's verdicts on one criterion, with their reasons."""
+    """Show one variant's verdicts on a criterion, with reasons."""
     bench = open_bench()
     found = bench.trials.get(trial_id).evidence(label, criterion)
     rows = [
@@ -240,7 +259,7 @@ def evidence(trial_id: str, label: str, criterion: str, as_json: bool) -> None:
 @_limit_option
 @json_option
 def judge(trial_id: str, criteria: tuple[str, ...], budget_usd: float, as_json: bool) -> None:
-    """Get a model's second opinion on some criteria, and see how far the graders agree."""
+    """Get a model's second opinion on some criteria. It shows how far the graders agree."""
     found = open_bench().trials.judge(trial_id, criteria, budget_usd=budget_usd)
     show(found, as_json, lambda: _describe(found))
 
@@ -252,7 +271,7 @@ def judge(trial_id: str, criteria: tuple[str, ...], budget_usd: float, as_json: 
 @_limit_option
 @json_option
 def prefer(trial_id: str, label: str, criterion: str, budget_usd: float, as_json: bool) -> None:
-    """Ask a model, slot by slot, whether the variant LABEL or the baseline did better."""
+    """Ask a model whether LABEL or the baseline did better. It compares them slot by slot."""
     found = open_bench().trials.prefer(trial_id, label, criterion, budget_usd=budget_usd)
     show(found, as_json, str(found))
 
@@ -262,7 +281,10 @@ def prefer(trial_id: str, label: str, criterion: str, budget_usd: float, as_json
 @click.argument("label", required=False)
 @json_option
 def apply(trial_id: str, label: str | None, as_json: bool) -> None:
-    """Make the winner, or the variant LABEL, the scout, if that has not changed since the trial."""
+    """Make the winner, or the variant LABEL, the scout.
+
+    It refuses if the scout has changed since the trial.
+    """
     trials = open_bench().trials
     config = trials.apply(trial_id, label)
     found = trials.get(trial_id)

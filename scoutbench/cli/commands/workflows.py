@@ -22,12 +22,16 @@ def workflow() -> None:
 
 @workflow.command("add")
 @click.argument("name")
-@click.option("--event", help="The event to listen to. [the workflow's name]")
-@click.option("--where", help="A SQL condition, such as \"properties.action = 'opened'\".")
-@click.option("--scout", help="The scout to start.")
+@click.option("--event", metavar="NAME", help="The event to listen to. [the workflow's name]")
+@click.option(
+    "--where", metavar="SQL", help="A SQL condition, such as \"properties.action = 'opened'\"."
+)
+@click.option("--scout", metavar="NAME", help="The scout to start.")
 @click.option("--note", help="The run's note, such as 'Issue #{event.properties.number}'.")
-@click.option("--destination", help="A destination to send each event to.")
-@click.option("--cooldown-minutes", type=float, help="The least time between its runs. [5]")
+@click.option("--destination", metavar="NAME", help="A destination to send each event to.")
+@click.option(
+    "--cooldown-minutes", type=float, metavar="MINUTES", help="The least time between its runs. [5]"
+)
 @json_option
 def add_workflow(name: str, as_json: bool, **rule: Any) -> None:
     """Add a workflow, for the events that arrive from now on."""
@@ -39,7 +43,7 @@ def add_workflow(name: str, as_json: bool, **rule: Any) -> None:
 @click.argument("settings", nargs=-1, metavar="[KEY=VALUE]...")
 @json_option
 def set_workflow(name: str, settings: tuple[str, ...], as_json: bool) -> None:
-    """Show or change a workflow. enabled=false pauses it; null clears a setting."""
+    """Show or change a workflow. enabled=false pauses it, and null clears a setting."""
     _show(open_bench().workflows.configure(name, **read_assignments(settings)), as_json)
 
 
@@ -62,7 +66,9 @@ def remove_workflow(name: str, as_json: bool) -> None:
 
 @workflow.command("log")
 @click.argument("name", required=False)
-@click.option("--limit", type=click.IntRange(min=0), default=100, help="At most this many.")
+@click.option(
+    "--limit", type=click.IntRange(min=0), default=100, metavar="N", help="At most this many."
+)
 @json_option
 def workflow_log(name: str | None, limit: int, as_json: bool) -> None:
     """Show what became of the events that matched, newest first."""
@@ -76,13 +82,13 @@ def workflow_log(name: str | None, limit: int, as_json: bool) -> None:
 @click.argument("event")
 @click.argument("properties", nargs=-1, metavar="[KEY=VALUE]...")
 @click.option(
-    "--from",
-    "file",
+    "--file",
     type=click.File("rb"),
+    metavar="FILE",
     help="Read properties from this JSON file; - is standard input.",
 )
-@click.option("--user", help="The event's distinct_id.")
-@click.option("--key", help="An id for the event. A repeat of it triggers nothing.")
+@click.option("--user", metavar="ID", help="The event's distinct_id.")
+@click.option("--key", metavar="ID", help="An id for the event. A repeat of it triggers nothing.")
 @click.option("--queue", is_flag=True, help="Return at once, and leave the runs to the next tick.")
 @json_option
 def trigger(
@@ -94,7 +100,7 @@ def trigger(
     queue: bool,
     as_json: bool,
 ) -> None:
-    """Hand an event to the workflows that listen to it, and run what they start."""
+    """Hand an event to the workflows, and run what they start."""
     from scoutbench.schedule.tick import TickResult
 
     bench = open_bench()

@@ -34,6 +34,6 @@ def init(directory: Path, timezone: str | None, no_fleet: bool, as_json: bool) -
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path), required=False)
 @json_option
 def snapshot(file: Path | None, as_json: bool) -> None:
-    """Copy the state to a new DuckDB FILE, which your own client may hold open."""
+    """Copy the state to a DuckDB FILE that you may hold open."""
     path = open_bench().snapshot(file)
     show({"path": path}, as_json, str(path))

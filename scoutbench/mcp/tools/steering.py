@@ -32,9 +32,9 @@ class Steering(Toolbox):
         )
 
     @needs(SKILL)
-    def scout_note_delete(self, id: str) -> Any:
-        """Delete a note."""
-        return self.bench.notes.delete(id)
+    def scout_note_remove(self, id: str) -> Any:
+        """Remove a note."""
+        return self.bench.notes.remove(id)
 
     def scout_memory_search(self, words: str = "", limit: Limit = 50) -> Any:
         """What scouts remember: the entries whose key or content holds all these words."""

@@ -63,13 +63,13 @@ def notes(panel: Panel, *, scout: str | None = None) -> Widget:
         text.value = ""
         read()
 
-    def delete() -> None:
-        store.delete(table.chosen("a note").id)
+    def remove() -> None:
+        store.remove(table.chosen("a note").id)
         read()
 
     region.attempt(read)
     actions = (
         panel.button("Add", add, region),
-        panel.button("Delete the chosen one", delete, region),
+        panel.button("Remove the chosen one", remove, region),
     )
     return column(row(text, expires, *actions), region)
