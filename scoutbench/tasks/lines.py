@@ -13,6 +13,7 @@ _LINE = re.compile(
     r"\s*(?::\s*(?P<text>.*))?",
     re.IGNORECASE | re.ASCII,
 )
+_UNSEEN = re.compile(r"\x1b\[[0-9;]*m|[\0\ufeff]")
 _NO_DECISIONS = re.compile(r"decisions\s*:\s*none\.?", re.IGNORECASE)
 
 
@@ -24,7 +25,7 @@ class Line(NamedTuple):
 
 
 def parse_line(line: str) -> Line:
-    line = " ".join(line.replace("\0", " ").lstrip("\ufeff").split())
+    line = " ".join(_UNSEEN.sub("", line).split())
     if _NO_DECISIONS.fullmatch(line):
         return Line("no_decisions", "")
     if found := _LINE.fullmatch(line):
@@ -38,5 +39,5 @@ def parse_line(line: str) -> Line:
 
 def whole_lines(content: str, *, final: bool) -> list[str]:
     """Until the worker has ended, a line without its newline may be half written."""
-    *whole, rest = content.split("\n")
+    *whole, rest = re.split(r"[\r\n]", content)
     return [line for line in (*whole, rest if final else "") if line.strip()]

@@ -10,7 +10,7 @@ from scoutbench.tasks.task import MAX_LINE
     ("text", "line"),
     [
         ("\ufeff Done:  all  good\r", Line("done", "all good")),
-        ("done", Line("done", "")),
+        ("\x1b[32mdone\x1b[0m", Line("done", "")),
         ("done reading the logs", Line("note", "done reading the logs")),
         ("Decision Pool-1: 20: or 50?", Line("decision", "20: or 50?", "pool-1")),
         ("decision pool:", Line("note", "decision pool:")),
@@ -31,7 +31,7 @@ def test_a_question_stays_text_under_its_key(key, question):
     assert not {"\n", "\0"} & set(line.text)
 
 
-@given(st.text("ab \n"), st.integers(0, 20))
+@given(st.text("ab \r\n"), st.integers(0, 20))
 def test_a_line_that_was_heard_never_changes_as_the_file_grows(content, cut):
     early = whole_lines(content[:cut], final=False)
     assert whole_lines(content, final=True)[: len(early)] == early
