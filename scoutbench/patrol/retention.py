@@ -23,7 +23,7 @@ class Retention:
     quiet_days: float = 14
     """How long the notebook and query log of a run with nothing to report are kept."""
     history_days: float = 90
-    """The same for a run that was not ok, for old triggers, observations and the patrol's records."""
+    """The same for a run that was not ok, and for triggers, observations and patrol records."""
     tables: dict[str, str] = field(default_factory=dict)
     """How long each table keeps its rows. Syncing the sources applies it."""
 

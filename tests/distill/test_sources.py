@@ -3,10 +3,11 @@ import sys
 
 import pytest
 
+from scoutbench.agent.research import research
 from scoutbench.distill import observe
 from scoutbench.errors import QueryError, ScoutbenchError
 from scoutbench.skills import Skill
-from tests.distill.support import ALL, step, switched
+from tests.distill.support import ALL, step, stored_text, switched
 from tests.helpers import DAY, HOUR, NOW, events, make_scout
 from tests.models import ModelServer, call
 
@@ -91,3 +92,11 @@ def test_while_off_no_trace_is_built_and_no_policy_is_loaded(bench):
     )
     subprocess.run([sys.executable, "-c", program, bench.workspace.root], check=True)
     assert not bench.distill.observations()
+
+
+def test_a_question_put_to_the_model_is_observed_without_its_words(agent, server):
+    server.replies += [call("inbox"), "It is probably nothing."]
+    research(agent.workspace, "Is Zebulon worried?")
+    [seen] = agent.distill.observations(source="agent")
+    assert seen.reasons == ["hedged_answer"]
+    assert "Zebulon" not in stored_text(agent)
