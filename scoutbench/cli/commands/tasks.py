@@ -79,7 +79,7 @@ def new_task(kind: str, brief: str, as_json: bool, **options: Any) -> None:
 @click.option("--wait", is_flag=True, help="Return when the worker has ended.")
 @json_option
 def start_task(task_id: str, worker: str | None, as_json: bool, **options: Any) -> None:
-    """Start a task's worker in the background, or start it again."""
+    """Start or restart a task's worker, in the background."""
     bench = open_bench()
     started = bench.tasks.start(task_id, worker, **options)
     _show(bench, started, as_json)
