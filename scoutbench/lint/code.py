@@ -66,12 +66,12 @@ def _parsed(source: str) -> ast.Module:
         except SyntaxError:  # perhaps magics, which are worth a slow import only then
             from IPython.core.inputtransformer2 import TransformerManager
 
-            return ast.parse(TransformerManager().transform_cell(source))  # type: ignore[no-untyped-call]
+            return ast.parse(TransformerManager().transform_cell(source))
 
 
 def _imports(nodes: list[ast.AST]) -> dict[str, str]:
     """The full name behind each name that an import binds."""
-    names = {}
+    names: dict[str, str] = {}
     for node in nodes:
         if isinstance(node, ast.Import | ast.ImportFrom):
             home = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""

@@ -33,7 +33,7 @@ def rehearse(workspace: Workspace, scouts: Sequence[Scout]) -> dict[str, Outcome
     for scout in (scout for scout in scouts if scout.skill.notebook):
         alone = replace(scout, config=replace(scout.config, **_CUT_OFF))
         replay = Backtests(workspace).plan(alone, triggered_by="manual")
-        sections = replay.world.settings.sections | {"model": {}, "network": {"allow": []}}
+        sections: Json = replay.world.settings.sections | {"model": {}, "network": {"allow": []}}
         settings = replace(replay.world.settings, sections=sections)
         replays.append(replace(replay, world=replace(replay.world, settings=settings)))
     done = run_replays(replays) if replays else []

@@ -95,7 +95,7 @@ def test_the_steward_needs_its_scope_and_changes_a_bound_only_once(bench):
     bench.load(events(NOW - number * HOUR for number in range(1, 24 * 32)))
     bench.metrics.save("volume", definition="Events.", measure="count(*)")
     bench.alerts.save("busy", metric="volume", lte=23)
-    start(bench, "steward", inventory=["busy"])
+    start(bench, "steward", inventory="busy")
     assert "lacks the scope alert:write" in bench.scouts.run("s").summary
     bench.scouts.configure("s", write_scopes=["alert:write"])
     run(bench, later=0 * HOUR)
