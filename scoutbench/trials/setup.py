@@ -38,11 +38,8 @@ class Setup:
     def headline(self) -> str:
         cost = "The cost is unknown: it needs a model with a price, or a past run"
         if self.cost_usd is not None:
-            cost = (
-                f"The runs cost about ${self.cost_usd:,.2f}"
-                if self.cost_usd
-                else "The runs cost nothing"
-            )
+            amount = f"about ${self.cost_usd:,.2f}" if self.cost_usd else "nothing"
+            cost = f"The runs cost {amount}"
         minutes = plural(max((self.seconds or 0) / 60, 1), "minute")
         time = f", and should take under {minutes}" if self.seconds else ""
         size = f"{plural(self.runs, 'run')} and {plural(self.incidents, 'incident')}"
