@@ -9,6 +9,7 @@ from scoutbench.agent.estimate import asks_model
 from scoutbench.authoring.tuning import parameters_of
 from scoutbench.domain.records import Json
 from scoutbench.domain.reports import Report
+from scoutbench.domain.validation import read_value
 from scoutbench.errors import InvalidError
 from scoutbench.render import html
 from scoutbench.render.tables import records_html
@@ -47,19 +48,21 @@ class Backtest(Panel):
         end: str | None = None,
     ) -> None:
         super().__init__(bench)
-        if not (names := [config.short_name for config in self.bench.scouts.list()]):
+        self.scout = parts.scout_choice(self.bench, scout)
+        if self.scout is None:
             self.body.empty(parts.NO_SCOUTS)
             return
-        chosen = self.bench.scouts.get(scout).short_name if scout else None
-        self.scout = controls.choice("Scout", names, chosen)
         self.start = parts.time_field("From", start, self.zone, "up to 90 days back")
         self.end = parts.time_field("To", end, self.zone, "the end of its data")
         self.every = controls.choice("Slots", _EVERY)
         self.budget = controls.number("Budget in dollars", 1.0)
+        self.cost = self.region()
+        estimate = self.button("What will it cost?", self._estimate, self.cost)
+        self.spending = row(self.budget, estimate, self.cost)
         self._regions: list[Region] = []
         self.settings, self.pages = column(), column()
         self.body.set(
-            card(row(self.scout, self.start, self.end, self.every, self.budget), self.settings),
+            card(row(self.scout, self.start, self.end, self.every), self.settings, self.spending),
             self.pages,
         )
         self.on(self._choose, self.scout)
@@ -71,7 +74,8 @@ class Backtest(Panel):
         self.settings.children = self.pages.children = ()
         scout = self.bench.backtests.scout(self.scout.value)
         self.form = ParameterForm(scout)
-        show(self.budget, asks_model(scout.skill))
+        show(self.spending, asks_model(scout.skill))
+        self.cost.clear()
         self.settings.children = [self.form.grid()]
         self.timeline, self.curve, self.planted = self._regions = [self.region() for _ in range(3)]
         self.timeline.empty("Press Backtest to replay this scout on history. Nothing is filed.")
@@ -91,11 +95,17 @@ class Backtest(Panel):
         self.on(self._outdate, *inputs)
 
     def _outdate(self) -> None:
-        for region in self._regions:
+        for region in (*self._regions, self.cost):
             region.outdate()
 
     def run(self) -> None:
         self._start(self.timeline, "Backtesting", self.bench.backtests.run, self._result)
+
+    def _estimate(self) -> None:
+        def note(*what: Any, every: str | None, **_: Any) -> str:
+            return self.bench.backtests.plan(*what, every=every).cost_note or "No cost is expected."
+
+        self._start(self.cost, "Estimating", note, lambda text: [html.paragraph(text)])
 
     def _start(
         self,
@@ -172,7 +182,9 @@ class Backtest(Panel):
             return [Chart(sweep.chart), Table(sweep.rows, sweep.columns), *notes]
 
         def run() -> None:
-            grid = {name.value: _json(f"[{values.value}]", 'Write values as JSON: 1, 2, "up".')}
+            grid = {name.value: read_value(f"[{values.value}]")}
+            if not isinstance(grid[name.value], list):
+                raise InvalidError('Write values as JSON: 1, 2, "up".')
             self._start(self.curve, "Sweeping", self.bench.backtests.sweep, draw, grid=grid)
 
         propose()
@@ -245,10 +257,3 @@ class Backtest(Panel):
 
         region.set(table, self.button("Remove the chosen one", remove, region))
         return column(row(name, start, end, self.button("Add", add, region)), region)
-
-
-def _json(text: str, advice: str) -> Any:
-    try:
-        return json.loads(text, parse_constant=str)
-    except ValueError:
-        raise InvalidError(advice) from None

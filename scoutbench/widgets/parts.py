@@ -24,6 +24,7 @@ from scoutbench.render.reports import report_body
 from scoutbench.render.tables import records_html, table_html
 from scoutbench.widgets.kit import Chart, FileLink, Html, Table, column, controls
 from scoutbench.widgets.kit.layout import Widget
+from scoutbench.workbench import Workbench
 
 _SLOT = Markup("<!--charts-->")
 MAX_ROWS = 5_000
@@ -32,6 +33,13 @@ NO_DATA = (
     'bench.load("FILE") in a cell, then run this cell again.'
 )
 NO_SCOUTS = "There are no scouts yet. Make one in the Lab notebook, or with `scoutbench new NAME`."
+
+
+def scout_choice(bench: Workbench, scout: str | None) -> Any:
+    """None in a workspace with no scouts."""
+    names = [config.short_name for config in bench.scouts.list()]
+    chosen = bench.scouts.get(scout).short_name if scout else None
+    return controls.choice("Scout", names, chosen) if names else None
 
 
 def frame_table(frame: pl.DataFrame, zone: ZoneInfo, empty: str = "No rows.") -> Widget:

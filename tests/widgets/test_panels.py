@@ -1,7 +1,9 @@
 import pytest
 
+import scoutbench as sb
 from scoutbench import widgets
 from scoutbench.domain.effects import Effects, Output
+from scoutbench.skills import Skill
 from scoutbench.widgets.kit import Chart, Table
 from scoutbench.widgets.kit.layout import descendants
 from tests.helpers import DAY, NOW, commit_run, finding
@@ -88,6 +90,17 @@ def test_backtest_scores_incidents_sweeps_and_plants_without_filing(watched):
     fill(panel, Sensitivity=2.0)
     assert "sb-stale" in panel.timeline.content._dom_classes
     assert not watched.inbox.list(status="all")
+
+
+def test_backtest_says_what_a_model_would_cost_before_spending(shop):
+    prices = "input_usd_per_million = 1\noutput_usd_per_million = 1"
+    (shop.workspace.root / "scoutbench.toml").write_text(f'[model]\nname = "openai:x"\n{prices}')
+    bench = sb.open(shop.workspace.root, now=NOW)
+    manifest = "---\nname: asker\ndescription: Asks.\n---\n\nLook."
+    bench.scouts.create("asker", source=Skill.of("asker", {"SKILL.md": manifest}))
+    panel = widgets.Backtest(bench, start="2026-02-27", end="2026-03-02")
+    press(panel, "What will it cost?")
+    assert "The likely cost of 3 slots is $" in text(panel)
 
 
 @pytest.fixture
