@@ -25,7 +25,10 @@ class Rivals:
 
     def check(self, fit: Fit) -> Iterator[Flaw]:
         """Scouts with the same code differ by their parameters, so those decide between them."""
-        scout, reads = fit.scout, set() if fit.reaches_out else fit.reads
+        scout, config = fit.scout, fit.scout.config
+        # One that judges, measures or reads code asks another question of the same events.
+        unlike = fit.reaches_out or config.repositories or config.structured_output_schema
+        reads = set() if unlike else fit.reads
         wider: list[tuple[int, str]] = []
         for other in (other for other in self._enabled if other.name != scout.name):
             name = other.config.short_name

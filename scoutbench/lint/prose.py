@@ -51,7 +51,8 @@ def check_prose(skill: Skill) -> Iterator[Flaw]:
         yield error("lean", MANIFEST, f"The body has {words:,} words. {advice}")
     references = (p for p in skill.files if p.startswith("references/") and p.endswith(".md"))
     for path in (MANIFEST, *references):
-        words_only = _QUOTED.sub("…", _unfenced(skill.files[path].decode(errors="replace")))
+        lines = skill.files[path].decode(errors="replace").splitlines()
+        words_only = _QUOTED.sub("…", _unfenced("\n".join(lines)))
         for rule, pattern, advice in (
             ("todo", _TODO, "is a to-do, which a run cannot act on. Do it, or keep it elsewhere."),
             ("rollout", _ROLLOUT, "will go out of date. Say how a run can tell what is there."),

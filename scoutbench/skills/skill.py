@@ -77,7 +77,7 @@ class Skill:
     def explore_queries(self) -> list[str]:
         """The `sql` blocks of the body's sections whose heading starts with Explore."""
         sections = re.findall(r"(?ims)^## Explore.*?(?=^## |\Z)", self.body)
-        blocks = re.findall(r"(?ms)^ *```sql\n(.*?)^ *```", "\n".join(sections))
+        blocks = re.findall(r"(?ms)^ *```sql[ \t]*\n(.*?)^ *```", "\n".join(sections))
         return [block.strip() for block in blocks]
 
     @property

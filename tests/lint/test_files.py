@@ -41,6 +41,7 @@ def test_all_that_is_shipped_meets_the_bar():
         ("Finding nothing is a good result.", "", ["sections"]),
         ("## Quick close-out", "## Decide\nNow.\n## Quick close-out", ["sections"]),
         ("```sql", "```text", ["explore"]),
+        ("\n", "  \r\n", []),
         ("One person", "word " * 1200, ["lean"]),
         ("One person", "TODO: bots.", ["todo"]),
         ("One person", "- [ ] bots", ["todo"]),
