@@ -17,7 +17,8 @@ from scoutbench.tables.loading import load
 from scoutbench.workspace import Workspace
 
 LABEL = "SYNTHETIC.md"
-DAYS_PLAYED = 5
+DAYS_PLAYED = 3
+EVENTS = 300_000
 CALM_DAYS = 7
 """Rows reach this far past the clock, which hides them until their time: the demo stays fresh."""
 
@@ -49,7 +50,8 @@ def demo(path: Path, clock: TimeLike | None, progress: Callable[[float, float], 
         zone=workspace.zone.key,
         audience="consumer",
         incidents=_INCIDENTS,
-        incident_days=DAYS_PLAYED - 1,
+        size=EVENTS,
+        incident_days=DAYS_PLAYED + 0.5,
         calm_days=CALM_DAYS,
     )
     furnish(workspace, product)

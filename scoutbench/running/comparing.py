@@ -179,7 +179,7 @@ class Comparing(Following, Remembering):
         from scoutbench.running.hourly.wording import finding, follow_up
 
         known = next((problem for problem in self.problems if problem.key == change.key), None)
-        content = finding(change, title, detail) | {"next_step": next_step[:2_000]} | fields
+        content: Json = finding(change, title, detail) | {"next_step": next_step[:2_000]} | fields
         leads = change.follows is None or (known is not None and known.priority != "P4")
         if not leads:  # it only adds a line to the report on its cause
             content |= {"priority": "P4", "priority_reason": "Another change accounts for it."}

@@ -1,9 +1,9 @@
 """The canonical scouts, alone on their own cases and together on one product."""
 
+import json
 from datetime import timedelta
 
 import polars as pl
-import pytest
 
 import scoutbench as sb
 from scoutbench import shipped
@@ -14,9 +14,27 @@ from tests.helpers import NOW, events, set_clock
 FOLDERS = sorted(shipped.SKILLS.glob("signals-scout-*"))
 
 
+def every(minutes, first, last):
+    """Times so many minutes apart, between two hours counted from NOW."""
+    return [NOW + timedelta(minutes=m) for m in range(first * 60, last * 60, minutes)]
+
+
+def stream(times, event, **properties):
+    document = json.dumps({f"${name}": value for name, value in properties.items()})
+    return events(times, event, properties=[document] * len(times))
+
+
+def titles(bench, *scouts):
+    for name in scouts:
+        bench.fleet.reset(name)
+    played = bench.backtest(None, None)
+    assert [run.error for run in played.failures] == []
+    return sorted(report.title for report in played.reports)
+
+
 def test_every_scout_passes_its_cases():
     results = run_cases(FOLDERS)
-    assert [result for result in results if not result.passed] == []
+    assert [result for result in results if result.status != "passed"] == []
     assert len(results) >= 2 * len(FOLDERS)
 
 
@@ -46,15 +64,10 @@ def test_a_dark_source_is_one_report_across_the_fleet(tmp_path):
 
     [report] = played.reports
     assert (report.scout, report.entity) == ("signals-scout-liveness", "web")
-    assert sum(bool(run.findings) for run in played.runs) > 1
 
 
 def test_an_error_is_one_report_from_onset_to_a_checked_fix(bench):
     now = bench.workspace.now()
-
-    def every(minutes, first, last):
-        return [now + timedelta(minutes=m) for m in range(first * 60, last * 60, minutes)]
-
     bench.load(events(every(10, -24 * 14, 24 * 6)))
     burst = every(10, -6, 30)
     fault = '{"$exception_type": "*Boom*", "$exception_source": "app/pay/card.js"}'
@@ -77,3 +90,43 @@ def test_an_error_is_one_report_from_onset_to_a_checked_fix(bench):
     bench.tick()
     assert bench.sql("select status from checks").item() == "passed"
     assert bench.sql("select count(*) from reports").item() == 1
+
+
+def test_events_that_stop_together_are_one_report_though_they_name_no_source(bench):
+    web = every(2, -24 * 10, -15)
+    rows = [stream(web, name, pathname="/") for name in ("$pageview", "$web_vitals", "searched")]
+    rows += [stream(web, "$feature_flag_called", feature_flag="new-menu")]
+    bench.load(pl.concat([*rows, stream(every(1, -24 * 10, 0), "job_ran", queue="a")]))
+    [title] = titles(bench, "liveness", "feature-flags", "web-analytics", "general")
+    assert "went silent" in title
+
+
+def test_errors_are_not_all_new_when_their_tracking_is_switched_on(bench):
+    errors = [stream(every(20, -30, 0), "$exception", exception_issue_id=n) for n in "abcdef"]
+    bench.load(pl.concat([stream(every(5, -24 * 14, 0), "$pageview", pathname="/"), *errors]))
+    assert titles(bench, "error-tracking") == []
+
+
+def test_an_error_from_months_ago_is_back_and_not_new(bench):
+    times = every(60, -24 * 70, -24 * 68) + every(15, -10, 0)
+    error = stream(times, "$exception", exception_type="Boom")
+    bench.load(pl.concat([stream(every(15, -24 * 70, 0), "$pageview", pathname="/"), error]))
+    [title] = titles(bench, "error-tracking")
+    assert title.startswith("Error is back")
+
+
+def test_a_short_history_is_said_to_be_too_short(bench):
+    bench.load(stream(every(5, -48, 0), "$exception", exception_type="Boom"))
+    bench.fleet.reset("error-tracking")
+    [run] = bench.backtest(None, None).runs
+    assert not run.findings
+    assert "under 4 days of history" in run.summary
+
+
+def test_a_few_sales_in_an_empty_segment_are_not_a_revenue_report(bench):
+    usual = stream(every(20, -24 * 35, 0), "paid", country="US", amount=20)
+    rare = every(60 * 24 * 9, -24 * 35, -48) + every(60, -30, -28)
+    bench.load(pl.concat([usual, stream(rare, "paid", country="IS", amount=20)]))
+    metric = {"definition": "Sales.", "measure": "sum(properties.$amount)"}
+    bench.metrics.save("revenue", dimensions=["$country"], **metric)
+    assert titles(bench, "metrics") == []

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -95,7 +95,7 @@ class Scan:
 
     def expected(self, found: Departure) -> Floats:
         """Each hour's usual value, by whichever yardstick the departure is the smaller."""
-        rows = (usual.expected[found.row] for usual in self._usuals)
+        rows: Iterator[Floats] = (usual.expected[found.row] for usual in self._usuals)
         return max(rows, key=lambda row: found.sign * row[found.start : found.end].sum())
 
     def is_over(self, row: int, start: int, end: int, sign: int) -> bool:
@@ -114,7 +114,8 @@ class Scan:
             return False
         lasting = max(during.ratio, 0.02) * after.expected
         clumping = self._usuals[0].clumping[row]
-        unlike = self._score(after.observed, lasting, after.exposure, clumping, self._wobble**2)
+        seen, due, exposure = np.array([after.observed, lasting, after.exposure])
+        unlike = self._score(seen, due, exposure, clumping, self._wobble**2)
         return bool(-sign * unlike.item() >= (3 if size - end < 48 else 1.5))
 
     def _windows(self, length: int, sign: int) -> Floats:
@@ -177,7 +178,7 @@ class Scan:
             start = peak - int(sums[earliest : peak + 1][::-1].argmin())
             end = peak + 1 + int(sums[peak + 1 :].argmax())
             found = self.measure(found.row, start, end, found.sign)
-        return Departure(**vars(found) | {"score": max(score, found.score)})
+        return replace(found, score=max(score, found.score))
 
     def _weekly(self, found: Departure) -> bool:
         """Whether the same hours of every earlier week stood out too, from the days around."""
@@ -219,4 +220,4 @@ class Scan:
 
 
 def _xlog(top: Array, bottom: Array) -> Floats:
-    return top * np.log(np.maximum(top, TINY) / bottom)  # type: ignore[no-any-return]
+    return top * np.log(np.maximum(top, TINY) / bottom)

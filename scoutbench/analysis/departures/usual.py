@@ -165,4 +165,4 @@ def _runs(days: Array) -> Array:
 
 
 def _median(matrix: Array) -> Floats:
-    return np.ma.filled(np.ma.median(matrix, axis=1, keepdims=True), 0)  # type: ignore[no-any-return]
+    return np.ma.filled(np.ma.median(matrix, axis=1, keepdims=True), 0)  # type: ignore[no-untyped-call]

@@ -118,7 +118,7 @@ def draw_shape(
 
 
 def pick(rng: np.random.Generator, items: Sequence[Item]) -> Item:
-    return items[rng.integers(len(items))]
+    return items[int(rng.integers(len(items)))]
 
 
 def some(rng: np.random.Generator, items: Sequence[Item], count: int | np.integer) -> list[Item]:

@@ -34,7 +34,7 @@ def sessions(dice: Dice, hours: Array, rates: Array, activity: Array) -> pl.Data
     rng = dice.rng
 
     def arrivals(share: float) -> Array:
-        starts = np.repeat(hours, rng.poisson(rates * share))
+        starts: Array = np.repeat(hours, rng.poisson(rates * share))
         return starts + 3600 * rng.random(len(starts))
 
     def visitors(count: int) -> Array:

@@ -201,7 +201,7 @@ class Change(Result):
         people = self._people
         weight = "value" if self.rose and self.comparison.scan.kind != "count" else "rows"
         heavy = people.sort(-pl.col(weight), "who").head(HEAVY_USERS)
-        if heavy[weight].sum() <= 0.15 * people[weight].sum():
+        if heavy[weight].sum() <= 0.15 * float(people[weight].sum()):
             return True
         listed = ", ".join(map(literal, heavy["who"]))
         rest = self._remeasured(f"cast(distinct_id as varchar) not in ({listed})")
