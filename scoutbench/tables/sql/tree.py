@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
+import duckdb
+
 from scoutbench.errors import QueryError, RefusedError
 from scoutbench.tables.sql.engine import parser
 from scoutbench.tables.sql.quoting import literal
@@ -145,7 +147,15 @@ def _call(function: str, texts: Sequence[str]) -> list[str]:
         return []
     with parser() as connection:
         calls = ", ".join(f"{function}({literal(text)}) as c" for text in texts)
-        return list(connection.execute(f"select {calls}").fetchall()[0])
+        try:
+            return list(connection.execute(f"select {calls}").fetchall()[0])
+        except duckdb.SerializationException as error:
+            if "nesting depth" not in str(error):
+                raise
+            raise QueryError(
+                "The query is nested too deeply: the limit is about 80 subqueries, calls or "
+                "operators inside one another. Split it into CTEs."
+            ) from None
 
 
 def _syntax_error(text: str, error: Node) -> str:
