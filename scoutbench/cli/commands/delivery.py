@@ -55,7 +55,10 @@ def outbox() -> None:
 @outbox.command("list")
 @click.option("--status", metavar="STATUS", help="pending, sent, dead or dropped.")
 @click.option(
-    "--limit", type=click.IntRange(min=0), metavar="N", help="At most this many. [50; all in JSON]"
+    "--limit",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="At most this many. [50; all with --json]",
 )
 @json_option
 def list_messages(status: str | None, limit: int | None, as_json: bool) -> None:

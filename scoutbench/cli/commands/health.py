@@ -20,7 +20,7 @@ _SHOWN = 10
     "--html",
     "page",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="Also write the monitor page to this file.",
+    help="Also write it to this file, as one offline page.",
 )
 @json_option
 def health(strict: bool, page: Path | None, as_json: bool) -> None:

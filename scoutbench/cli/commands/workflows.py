@@ -43,7 +43,7 @@ def add_workflow(name: str, as_json: bool, **rule: Any) -> None:
 @click.argument("settings", nargs=-1, metavar="[KEY=VALUE]...")
 @json_option
 def set_workflow(name: str, settings: tuple[str, ...], as_json: bool) -> None:
-    """Show or change a workflow. enabled=false pauses it, and null clears a setting."""
+    """Show or change a workflow. To pause it, set enabled=false; null clears a setting."""
     _show(open_bench().workflows.configure(name, **read_assignments(settings)), as_json)
 
 
