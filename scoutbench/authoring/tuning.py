@@ -61,7 +61,7 @@ class Tuning:
         """The last 90 days of a draft's series, with the history that judging them takes."""
         if (pattern := self.pattern_of(draft.skill)) is None:
             raise InvalidError(f"{draft.name} has code of its own. Backtest it instead.")
-        reader, given = Data(self.workspace).reader(now), parameters_of(draft)
+        reader, given = Data(self.workspace).reader(now), draft.parameters
         usual = Buckets.parse(given["bucket"], reader.zone).usual_history // DAY
         options = {"history": f"{RECENT.days + usual}d", "name": draft.config.short_name}
         series = partial(reader.series, fresh=False)
@@ -96,7 +96,7 @@ class Tuning:
     def recent(self, draft: Scout, now: TimeLike | None = None) -> tuple[datetime, datetime]:
         """The last 90 days in which the draft's table, or any table, has data."""
         exploring = Exploring(self.workspace)
-        table = parameters_of(draft).get("table")
+        table = draft.parameters.get("table")
         first, last = exploring.span(*([table] if table in exploring.tables() else []))
         end = last if now is None else min(self.workspace.time(now), last)
         return max(first, end - RECENT), end
@@ -132,7 +132,7 @@ class Tuning:
             skill = skill.with_frontmatter({"name": saved.name})
         wanted = Scout(replace(saved, **_tuned(draft.config)), skill)
         before, after = (
-            _tuned(scout.config) | {"parameters": parameters_of(scout)}
+            _tuned(scout.config) | {"parameters": scout.parameters}
             for scout in (Scout(saved, stored), wanted)
         )
         diff = diff_scouts(stored, before, skill, after)
@@ -154,19 +154,10 @@ class Tuning:
         )
 
 
-def parameters_of(scout: Scout) -> Json:
-    """The values that a run would have."""
-    return _defaults(scout.skill) | scout.config.parameters
-
-
 def same_rows(one: Scout, other: Scout) -> bool:
     """Whether two drafts of a pattern differ only in how they judge."""
     blank = dict.fromkeys(JUDGING)
-    return parameters_of(one) | blank == parameters_of(other) | blank
-
-
-def _defaults(skill: Skill) -> Json:
-    return {name: parameter.default for name, parameter in skill.parameters.items()}
+    return one.parameters | blank == other.parameters | blank
 
 
 def _tuned(config: Config) -> Json:

@@ -6,7 +6,6 @@ from typing import Any
 
 from scoutbench import replay
 from scoutbench.agent.estimate import asks_model
-from scoutbench.authoring.tuning import parameters_of
 from scoutbench.domain.records import Json
 from scoutbench.domain.reports import Report
 from scoutbench.domain.validation import read_value
@@ -166,7 +165,7 @@ class Backtest(Panel):
         ]
 
     def _sweep(self) -> Widget:
-        saved = parameters_of(self.form.scout)
+        saved = self.form.scout.parameters
         if not saved:
             return column(html.empty("This scout declares no parameters, so none can be swept."))
         name = controls.choice("Parameter", sorted(saved, key=lambda n: not is_number(saved[n])))

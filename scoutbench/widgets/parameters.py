@@ -6,7 +6,6 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from scoutbench.authoring.tuning import parameters_of
 from scoutbench.domain.records import Json, plain, to_json
 from scoutbench.errors import InvalidError
 from scoutbench.render.values import is_number, words
@@ -24,7 +23,7 @@ class ParameterForm:
 
     def __init__(self, scout: Scout, own: Mapping[str, Widget] | None = None) -> None:
         """`own` holds the caller's controls for some parameters, already set."""
-        self.scout, self._saved = scout, plain(parameters_of(scout))
+        self.scout, self._saved = scout, plain(scout.parameters)
         self.controls = {
             name: (own or {}).get(name) or _control(name, self._saved[name], parameter.help)
             for name, parameter in scout.skill.parameters.items()

@@ -1,7 +1,6 @@
 import pytest
 
 from scoutbench.analysis.charts import wall_millis
-from scoutbench.authoring.tuning import parameters_of
 from scoutbench.widgets import Lab
 from tests.helpers import DAY, make_scout, set_clock
 from tests.widgets.support import HOSTILE, SPIKE, fill, find, press, text
@@ -24,8 +23,8 @@ def test_the_saved_scout_is_what_was_tested_and_files_what_was_shown(shop, given
     assert "about 1 report" in text(lab)
     press(lab, "Save as scout")
     saved, tested = shop.backtests.scout("surge"), lab.tested()
-    assert parameters_of(saved) == parameters_of(tested)
-    assert parameters_of(saved).items() >= {**given, "sensitivity": 0.7}.items()
+    assert saved.parameters == tested.parameters
+    assert saved.parameters.items() >= {**given, "sensitivity": 0.7}.items()
     assert (saved.skill.notebook, saved.config.run_interval_minutes) == (tested.skill.notebook, 360)
 
     set_clock(shop, SPIKE + 1.1 * DAY)
@@ -68,7 +67,7 @@ def test_saving_back_shows_the_diff_first_and_never_overwrites_a_later_edit(watc
     assert "has changed since" in text(lab)
     press(lab, "Save as scout")
     press(lab, "Save these changes")
-    assert parameters_of(watched.backtests.scout("orders")) == parameters_of(lab.tested())
+    assert watched.backtests.scout("orders").parameters == lab.tested().parameters
 
 
 def test_a_flag_shows_its_drivers_and_rows_and_a_range_becomes_an_incident(watched):
@@ -115,4 +114,4 @@ def test_another_table_gets_its_own_form(shop):
     lab = Lab(shop, parameters={"dimensions": ["region"]})
     fill(lab, Table="parcels")
     assert find(lab, "Split by").value == []
-    assert parameters_of(lab.tested())["table"] == "parcels"
+    assert lab.tested().parameters["table"] == "parcels"

@@ -2,7 +2,7 @@
 
 from scoutbench.authoring.exploring import Suggestions
 from scoutbench.authoring.reading import JUDGING
-from scoutbench.authoring.tuning import MEASURE, QUERY, parameters_of
+from scoutbench.authoring.tuning import MEASURE, QUERY
 from scoutbench.domain import slots
 from scoutbench.domain.records import Json
 from scoutbench.replay.plan import Scout
@@ -20,7 +20,7 @@ class Form:
     def __init__(
         self, scout: Scout, pattern: str | None, tables: list[str], offered: Suggestions | None
     ) -> None:
-        self.pattern, values = pattern, parameters_of(scout)
+        self.pattern, values = pattern, scout.parameters
         own: dict[str, Widget] = {}
         if pattern:
             buckets = dict.fromkeys([*_BUCKETS, values["bucket"]])

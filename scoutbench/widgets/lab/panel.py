@@ -5,7 +5,7 @@ from typing import Any
 
 from scoutbench.analysis.results import plural
 from scoutbench.authoring.reading import Reading, last_days
-from scoutbench.authoring.tuning import MEASURE, QUERY, parameters_of, same_rows
+from scoutbench.authoring.tuning import MEASURE, QUERY, same_rows
 from scoutbench.errors import RefusedError
 from scoutbench.render import html
 from scoutbench.render.reports import report_cards
@@ -146,7 +146,7 @@ class Lab(Panel):
         scout = bench.backtests.scout(name) if source == _SAVED else bench.tuning.draft(source)
         pattern = bench.tuning.pattern_of(scout.skill)
         starting = table or given.get("table") or (self.tables[0] if source != _SAVED else None)
-        watched = starting or parameters_of(scout).get("table")
+        watched = starting or scout.parameters.get("table")
         offered = bench.explore.suggestions(watched) if pattern and watched else None
         if starting and offered:
             start = {"query": offered.query} if pattern == QUERY else {"table": watched}
@@ -180,7 +180,7 @@ class Lab(Panel):
             self.run()
             return
         self._untest()
-        self.results.show(reading.judged(parameters_of(draft)), fresh=False)
+        self.results.show(reading.judged(draft.parameters), fresh=False)
         self._tested = draft
 
     def _ran(self, once: Backtest, draft: Scout) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from scoutbench.authoring.tuning import parameters_of
 from scoutbench.errors import InvalidError, RefusedError
 from scoutbench.render import html
 from scoutbench.replay.plan import Scout
@@ -33,7 +32,7 @@ def recipe_button(panel: Panel, saving: Saving, tested: Callable[[], Scout]) -> 
         def save() -> None:
             recipe = bench.recipes.from_pattern(
                 name,
-                parameters_of(tested()),
+                tested().parameters,
                 definition=meaning.value,
                 owner=owner.value,
                 checks=[line for line in checks.value.splitlines() if line.strip()],
