@@ -74,7 +74,8 @@ def mistake(call):
             if option and not option.is_flag and isinstance(command, click.Group):
                 next(words, None)
         elif isinstance(command, click.Group) and re.fullmatch(r"[a-z-]+", word):
-            if not (command := command.commands.get(word)):
+            command = command.commands.get(word)
+            if command is None:
                 return word
     return None
 

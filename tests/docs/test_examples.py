@@ -16,7 +16,7 @@ from scoutbench.running.run import Run
 from tests.docs.pages import PAGES, ROOT, blocks
 from tests.docs.shell import Shell
 from tests.helpers import NOW
-from tests.models import ModelServer, add_section
+from tests.models import ModelServer, add_section, call
 
 LANGUAGES = ("sh", "python", "sql")
 
@@ -29,6 +29,12 @@ def product(tmp_path_factory):
     return add_section(bench, "network", allow=[]).workspace.root
 
 
+def look_and_finish(asked):
+    if not asked.results:
+        return call("profile")
+    return call("finish", summary="Nothing to report.") if "finish" in asked.tools else "Nothing."
+
+
 @pytest.fixture
 def here(product, tmp_path, monkeypatch):
     """A workspace as the current folder. Only its scripted model can be reached."""
@@ -37,7 +43,7 @@ def here(product, tmp_path, monkeypatch):
     monkeypatch.setenv(NOW_VARIABLE, NOW.isoformat())
     resolve, connect = socket.getaddrinfo, socket.socket.connect
     with ModelServer() as model:
-        model.policy = lambda asked: "Nothing to report."
+        model.policy = look_and_finish
 
         def only_the_model(address):
             assert address == ("127.0.0.1", model.port), f"An example tried to reach {address}."

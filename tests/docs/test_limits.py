@@ -38,8 +38,10 @@ def test_each_limit_is_the_codes():
     assert not wrong
 
 
-@pytest.mark.parametrize(("opening", "closing"), [("(select ", ")"), ("abs(", ")"), ("", " + 1")])
-def test_a_query_nests_as_deeply_as_stated(bench, opening, closing):
-    assert len(bench.sql(f"select {opening * 75}1{closing * 75} as n")) == 1
+@pytest.mark.parametrize(
+    ("opening", "closing", "depth"), [("(select ", ")", 45), ("abs(", ")", 75), ("", " + 1", 75)]
+)
+def test_a_query_nests_as_deeply_as_stated(bench, opening, closing, depth):
+    assert len(bench.sql(f"select {opening * depth}1{closing * depth} as n")) == 1
     with pytest.raises(QueryError, match="nested too deeply"):
         bench.sql(f"select {opening * 100}1{closing * 100} as n")

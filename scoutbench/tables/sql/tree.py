@@ -153,8 +153,8 @@ def _call(function: str, texts: Sequence[str]) -> list[str]:
             if "nesting depth" not in str(error):
                 raise
             raise QueryError(
-                "The query is nested too deeply: the limit is about 80 subqueries, calls or "
-                "operators inside one another. Split it into CTEs."
+                "The query is nested too deeply: the limit is about 50 subqueries, or 80 calls "
+                "and operators, inside one another. Split it into CTEs."
             ) from None
 
 
