@@ -115,5 +115,8 @@ def _apply_saved_parameters(skill: Skill, saved: dict[str, Any]) -> str:
 
 
 def _display(text: str, html: str | None = None) -> None:
+    if not get_ipython():  # in a plain script, `display` would print the whole bundle
+        print(text)
+        return
     line = f'<p class="mathjax_ignore tex2jax_ignore" style="opacity:.7">{escape(text)}</p>'
     display({"text/plain": text, "text/html": html or line}, raw=True)
