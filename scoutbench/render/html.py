@@ -3,6 +3,7 @@
 Show parts in a notebook or widget through `fragment`, and write them to a file through `page`.
 """
 
+import re
 from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib.resources import files
@@ -10,7 +11,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from scoutbench.render.markdown import markdown_html
 from scoutbench.render.values import UTC_ZONE, clipped, short_name, value_text, words
@@ -37,12 +38,12 @@ def badge(text: str, colour: str | None = None) -> Markup:
 
 def notice(text: str, colour: str = "info", *, title: str = "") -> Markup:
     """A message set off from its surroundings, such as an error or a warning."""
-    return _part("notice", text, colour, title)
+    return _part("notice", _with_commands(text), colour, title)
 
 
 def empty(text: str) -> Markup:
     """Stands where there is nothing to show. Say what to do next."""
-    return _part("empty", text)
+    return _part("empty", _with_commands(text))
 
 
 def tiles(values: Mapping[str, Any], zone: ZoneInfo = UTC_ZONE) -> Markup:
@@ -143,6 +144,11 @@ def _environment(package: str | None) -> Environment:
     environment.filters |= {"markdown": markdown_html, "value": value_text}
     environment.filters |= {"words": words, "short_name": short_name, "clipped": clipped}
     return environment
+
+
+def _with_commands(text: str) -> Markup:
+    """Messages are shared with the terminal, where backticks mark a command."""
+    return Markup(re.sub(r"`(scoutbench [^`<>]*)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _part(macro: str, *arguments: Any) -> Markup:

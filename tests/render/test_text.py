@@ -154,3 +154,8 @@ def test_a_table_shows_local_times_and_says_what_it_left_out():
     assert text.count("2026-03-02 21:00123456123,456") == 50
     assert "The first 50 of 60 rows. Times are in Asia/Tokyo." in text
     assert Page(table_html([], empty="Load data first.")).text == "Load data first."
+
+
+def test_a_notice_marks_a_command_and_nothing_else():
+    shown = html.notice("Run `scoutbench sql <b>`, not `rm`.")
+    assert "Run <code>scoutbench sql &lt;b&gt;</code>, not `rm`." in shown
