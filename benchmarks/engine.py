@@ -29,6 +29,7 @@ from scoutbench.running.engine import Worker
 from scoutbench.running.supervisor import supervise
 from scoutbench.skills import Skill
 from scoutbench.skills.notebook import dump_notebook, new_notebook
+from scoutbench.store import Store
 
 START, HOUR = datetime(2026, 1, 1, tzinfo=UTC), timedelta(hours=1)
 DAYS, EVENTS = 60, 100_000
@@ -64,7 +65,7 @@ def light_bench(root):
 
 def slots(bench, config, worker):
     """Replay slots as a backtest does: on one worker, each committed to a private ledger."""
-    ledger, skill = bench.workspace.store.private_copy(), bench.scouts.skill(config.name)
+    ledger, skill = Store(rows=bench.workspace.store.dump()), bench.scouts.skill(config.name)
     with ledger.read() as db:
         world = replace(current_world(bench.workspace, db), private=True, replay=True)
     now = START

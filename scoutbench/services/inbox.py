@@ -1,6 +1,7 @@
 """Reading reports and acting on them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -15,7 +16,7 @@ from scoutbench.domain.objects import Annotation
 from scoutbench.domain.records import Json, Listing, plain
 from scoutbench.domain.reports import ACTIVE, RATINGS, Report, ReportEvent
 from scoutbench.domain.validation import one_of, text
-from scoutbench.errors import InvalidError
+from scoutbench.errors import BusyError, InvalidError
 from scoutbench.ledger import actions
 from scoutbench.ledger.objects import saved_objects
 from scoutbench.ledger.search import ReportFilter
@@ -118,7 +119,8 @@ class Inbox:
 
     def open(self, report_id: str) -> Dossier:
         """As `get`, and note that a person has read it."""
-        self._act(report_id, actions.Action(kind="opened"))
+        with suppress(BusyError):  # someone's read-only connection must not keep it from being read
+            self._act(report_id, actions.Action(kind="opened"))
         return self.get(report_id)
 
     def rerun(self, piece: Json, now: TimeLike | None = None) -> "pl.DataFrame":

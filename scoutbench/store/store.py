@@ -71,10 +71,6 @@ class Store:
                 shutil.copyfile(f"{self.path}.wal", f"{target}.wal")
         return target
 
-    def private_copy(self) -> "Store":
-        """The whole state in memory, free to change."""
-        return Store(rows=self.dump())
-
     def dump(self, *names: str) -> Rows:
         """The rows of these tables, or of all, from which a private `Store` can start."""
         # Most tables are empty. The estimate says so, unless this thread may have rows pending.

@@ -12,6 +12,7 @@ import pytest
 from scoutbench.errors import BusyError, RefusedError
 from scoutbench.store import Store, migrate
 from scoutbench.store import store as store_module
+from tests.helpers import commit_run, finding
 
 
 def keys(bench):
@@ -73,7 +74,7 @@ def test_a_snapshot_can_be_held_open_without_blocking_anyone(bench):
 
 def test_a_private_copy_starts_equal_and_changes_nothing_live(bench):
     bench.memory.remember("a:b", "live")
-    with bench.workspace.store.private_copy().transaction() as db:
+    with Store(rows=bench.workspace.store.dump()).transaction() as db:
         assert db.value("select content from memory") == "live"
         db.execute("delete from memory")
     assert keys(bench) == ["a:b"]
@@ -102,3 +103,10 @@ def test_a_migration_applies_whole_or_not_at_all(bench, tmp_path, monkeypatch):
     assert keys(bench) == ["a:b"]
     with bench.workspace.store.read() as db:
         assert db.value("from added") == 2
+
+
+def test_a_report_can_be_read_beside_a_read_only_connection(bench, monkeypatch):
+    monkeypatch.setattr(store_module, "FOREIGN_WAIT_SECONDS", 0)
+    commit_run(bench, finding())
+    with held(bench.workspace.store.path, read_only=True):
+        assert bench.inbox.open(bench.inbox.list()[0].id).title == "Problem k"
