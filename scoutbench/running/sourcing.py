@@ -12,6 +12,7 @@ from scoutbench.running.comparing import Comparing
 
 if TYPE_CHECKING:
     from scoutbench.tables.catalog import Table
+    from scoutbench.tables.reader import Reader
 
 SALT = "data/salt"
 
@@ -77,14 +78,7 @@ class Sourcing(Comparing):
 
     def require_table(self, table: str, *, timed: bool = True) -> "Table":
         """Block the run, and say what to set, unless the table is there."""
-        try:
-            found = self.reader.snapshot.table(str(table))
-        except NotFoundError as error:
-            advice = "Load it with `scoutbench load`, or set the parameter that names the table."
-            raise RefusedError(f"{error} {advice}") from None
-        if timed and found.time is None:
-            raise RefusedError(f"The table {found.name} has no clock. Load it with --time.")
-        return found
+        return required_table(self.reader, table, timed=timed)
 
     @property
     def subjects(self) -> list[str]:
@@ -123,3 +117,14 @@ class Sourcing(Comparing):
             which = f"`{name}`" if known else f"that says where {name} is"
             raise RefusedError(f"{error} Set the parameter {which}.") from None
         return sql
+
+
+def required_table(reader: "Reader", table: str, *, timed: bool) -> "Table":
+    try:
+        found = reader.snapshot.table(str(table))
+    except NotFoundError as error:
+        advice = "Load it with `scoutbench load`, or set the parameter that names the table."
+        raise RefusedError(f"{error} {advice}") from None
+    if timed and found.time is None:
+        raise RefusedError(f"The table {found.name} has no clock. Load it with --time.")
+    return found

@@ -1,6 +1,5 @@
 """Request in, outcome out. Whatever the notebook does, this returns an outcome."""
 
-import json
 import os
 from dataclasses import replace
 from functools import cache, partial
@@ -9,10 +8,9 @@ from typing import Any
 
 from scoutbench.domain.effects import Effects
 from scoutbench.domain.objects import Author
-from scoutbench.domain.records import Json, to_json
+from scoutbench.domain.records import Json, plain
 from scoutbench.domain.runs import Outcome, Ticket
-from scoutbench.domain.validation import adapter
-from scoutbench.errors import ScoutbenchError
+from scoutbench.errors import RefusedError, ScoutbenchError
 from scoutbench.journal import ABORTED
 from scoutbench.ledger.activity import log_change
 from scoutbench.ledger.request import Request
@@ -29,6 +27,7 @@ from scoutbench.store import Store
 # Model clients read these without the settings naming them.
 _IMPLICIT_SECRETS = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY")
 _SHORTEST_SECRET = 6
+_UNMISTAKABLE_SECRET = 12
 _SUMMARY_LENGTH = 500
 
 
@@ -103,13 +102,22 @@ def secret_values(settings: Settings) -> list[str]:
     return sorted({v for v in values if len(v) >= _SHORTEST_SECRET}, key=len, reverse=True)
 
 
+def refuse_secrets(settings: Settings, given: object) -> None:
+    """For what is stored just as it was given: settings, parameters and a run's note."""
+    # A short secret may also be an ordinary word.
+    redactor = Redactor(s for s in secret_values(settings) if len(s) >= _UNMISTAKABLE_SECRET)
+    if redactor.value(value := plain(given)) != value:
+        raise RefusedError(
+            "That holds a secret, which would be stored. Give the name of its environment "
+            "variable instead, and read the variable in the notebook."
+        )
+
+
 def _scrubbed(outcome: Outcome, secrets: list[str]) -> Outcome:
-    if not secrets:
-        return outcome
-    document = clean = to_json(outcome)
-    for secret in secrets:
-        clean = clean.replace(json.dumps(secret, ensure_ascii=False)[1:-1], "[secret]")
-    return outcome if clean == document else adapter(Outcome).validate_json(clean)
+    mask, ticket = Redactor(secrets).value, outcome.ticket
+    ticket = replace(ticket, parameters=mask(ticket.parameters), note=mask(ticket.note))
+    said = ("summary", "error", "effects", "queries", "unrewindable", "remarks")
+    return replace(outcome, ticket=ticket, **{name: mask(getattr(outcome, name)) for name in said})
 
 
 @cache

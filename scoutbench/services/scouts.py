@@ -11,12 +11,15 @@ from scoutbench import shipped
 from scoutbench.domain.config import PREFIX, Config, checked_changes, checked_name, kebab, replacing
 from scoutbench.domain.records import Json, Listing, new_id
 from scoutbench.domain.runs import Progress, RunResult
+from scoutbench.domain.state import STATE_TABLES
 from scoutbench.errors import InvalidError, NotFoundError, RefusedError, suggest
 from scoutbench.ledger import scouts as rows
 from scoutbench.ledger.activity import log_change
 from scoutbench.services.config_checks import check_against_workspace
+from scoutbench.services.data import Data
 from scoutbench.skills import MANIFEST, NOTEBOOK, Skill, read_skill, write_skill
 from scoutbench.skills.archive import archive_skill
+from scoutbench.skills.folder import read_notebook
 from scoutbench.skills.skill import REPORT_TOOLS
 from scoutbench.store import Db
 from scoutbench.workspace import Workspace
@@ -197,7 +200,9 @@ class Scouts:
         warm()
         from scoutbench.running.leases import Order
         from scoutbench.running.live import run_orders
+        from scoutbench.running.supervisor import refuse_secrets
 
+        refuse_secrets(self.workspace.settings, [parameters, note])
         scout = self.get(name).name
         if parameters:
             self.skill(scout).check_parameters(parameters)
@@ -206,6 +211,25 @@ class Scouts:
         if not batch.results:
             raise RefusedError(batch.refusals[scout])
         return batch.results[0]
+
+    def caution(self, name: str) -> str | None:
+        """What is wrong with the table that a scout's `table` parameter names, if anything.
+
+        It is no reason to refuse the scout, which may be made before its data is loaded.
+        """
+        values = {key: p.default for key, p in self.skill(name).parameters.items()}
+        values |= self.get(name).parameters
+        if not isinstance(table := values.get("table"), str) or table in ("", *STATE_TABLES):
+            return None
+        from scoutbench.running.sourcing import required_table
+
+        reader = Data(self.workspace).reader()
+        try:
+            if table not in reader.catalog.views:
+                required_table(reader, table, timed="bucket" in values)
+        except RefusedError as refusal:
+            return str(refusal)
+        return None
 
     def precheck(self, name: str, query: str | None = None) -> "Precheck":
         """What the precheck, or `query` in its place, would do to a scheduled run now."""
@@ -229,7 +253,7 @@ class Scouts:
         else:
             skill = source or read_skill(shipped.STARTER)
         if notebook is not None:
-            skill = skill.with_files({NOTEBOOK: Path(notebook).read_bytes()})
+            skill = skill.with_files({NOTEBOOK: read_notebook(Path(notebook))})
         wanted = {"name": name}
         if "allowed-tools" not in skill.frontmatter:
             wanted["allowed-tools"] = " ".join(REPORT_TOOLS)

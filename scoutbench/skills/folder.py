@@ -6,6 +6,7 @@ from pathlib import Path
 
 from scoutbench.domain.records import new_id
 from scoutbench.errors import InvalidError, NotFoundError
+from scoutbench.skills.notebook import parse_notebook
 from scoutbench.skills.skill import MANIFEST, NOTEBOOK, Skill
 from scoutbench.store import write_atomically
 
@@ -25,6 +26,16 @@ def read_skill(folder: Path) -> Skill:
             f"{folder} holds more than {MAX_BYTES // 10**6} MB. Load data into a table instead."
         )
     return Skill.of(folder.name, {name: path.read_bytes() for name, path in paths.items()})
+
+
+def read_notebook(path: Path) -> bytes:
+    """A notebook that is to become a scout's, checked here so that an error names this file."""
+    try:
+        content = path.expanduser().read_bytes()
+    except OSError as error:
+        raise NotFoundError(f"Cannot read the notebook {path}: {error.strerror}.") from None
+    parse_notebook(content, str(path))
+    return content
 
 
 def write_skill(folder: Path, skill: Skill, stored: Skill | None = None) -> None:

@@ -1,5 +1,6 @@
 """Creating and configuring scouts, and their versions."""
 
+import polars as pl
 import pytest
 
 from scoutbench.errors import InvalidError, NotFoundError, RefusedError
@@ -103,3 +104,21 @@ def test_removing_a_scout_keeps_its_files_and_runs(bench):
     bench.scouts.run("a")
     assert (bench.scouts.remove("a") / "scout.ipynb").is_file()
     assert (bench.scouts.list(), len(bench.runs.list())) == ([], 1)
+
+
+def test_an_error_names_the_notebook_that_was_given(bench, tmp_path):
+    with pytest.raises(NotFoundError, match="mine"):
+        bench.scouts.create("a", notebook=tmp_path / "mine")
+    (tmp_path / "mine").write_text("import this")
+    with pytest.raises(InvalidError, match="mine is not a Jupyter notebook"):
+        bench.scouts.create("a", notebook=tmp_path / "mine")
+
+
+def test_new_says_at_once_that_a_table_cannot_be_watched(bench, cli):
+    def caution(table):
+        return cli("new", "a", "--from", "anomaly", "-p", "table", table, "--json").err
+
+    bench.load(pl.DataFrame({"id": [1]}), table="plans")
+    assert "Did you mean 'plans'?" in caution("plan")
+    assert "has no clock" in caution("plans")
+    assert caution("events") == ""

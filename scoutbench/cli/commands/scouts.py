@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from scoutbench.cli.output import details, show, table
+from scoutbench.cli.output import details, say, show, table
 from scoutbench.cli.root import (
     cli,
     fail_if,
@@ -53,6 +53,8 @@ def new(
         f"{config.name} is {config.status}, in {bench.workspace.skills / config.name}.\n"
         f"Next: scoutbench run {config.short_name} --dry-run",
     )
+    if caution := bench.scouts.caution(config.name):
+        say(f"Warning: {caution}", err=True)
 
 
 @cli.command()

@@ -1,13 +1,16 @@
-"""Keeping secrets out of a written notebook and an error."""
+"""Keeping secrets out of whatever is written down."""
 
 import html
 import json
 import re
 from collections.abc import Iterable
+from dataclasses import is_dataclass, replace
 from typing import Any
 from urllib.parse import quote, quote_plus
 
 MASK = "[secret]"
+_NAMES = ("scout", "author")
+"""Fields that the harness fills in. A password such as `postgres` may be part of one."""
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -29,9 +32,12 @@ class Redactor:
         return text
 
     def value(self, value: Any) -> Any:
-        """A JSON value with its texts masked, keys included."""
+        """A JSON value, or a dataclass of such, with its texts masked, keys included."""
         if not self._spellings:
             return value
+        if is_dataclass(value) and not isinstance(value, type):
+            content = {k: v for k, v in vars(value).items() if k not in _NAMES}
+            return replace(value, **{name: self.value(item) for name, item in content.items()})
         if isinstance(value, dict):
             return {self.text(key): self.value(item) for key, item in value.items()}
         if isinstance(value, list):
