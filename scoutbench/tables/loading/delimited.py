@@ -15,11 +15,15 @@ from scoutbench.tables.loading.exports import SNOWPLOW_COLUMNS
 from scoutbench.tables.loading.options import Options
 from scoutbench.tables.loading.raw import MAX_ROW_BYTES, BadRow, Raw, column_names
 from scoutbench.tables.loading.scratch import Scratch, path_literal
-from scoutbench.tables.sql.quoting import literal, quote_name
+from scoutbench.tables.sql.quoting import literal
 
 _DELIMITERS = ",;\t|"
 _HEAD_ROWS = 60
 _DATED = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d|\d{10}")
+_TRIMMED = (
+    "case when starts_with(columns(*), ' ') or ends_with(columns(*), ' ') "
+    "then nullif(trim(columns(*)), '') else columns(*) end as '\\0'"
+)
 _REASONS = {
     "MISSING COLUMNS": "it has fewer cells than the header's {width}",
     "TOO MANY COLUMNS": "it has more cells than the header's {width}",
@@ -43,10 +47,9 @@ def read_delimited(scratch: Scratch, path: Path, name: str, options: Options) ->
     layout = _layout(path, name, options)
     names = column_names([_tidy(cell) for cell in layout.header], name)
     rejects = scratch.name()
-    types = ", ".join(f"c{index}: 'VARCHAR'" for index in range(len(names)))
-    cells = ", ".join(f"{_trimmed(f'c{i}')} as {quote_name(n)}" for i, n in enumerate(names))
+    types = ", ".join(f"{literal(name)}: 'VARCHAR'" for name in names)
     staged = scratch.stage(
-        f"select {cells} from read_csv({path_literal(path)}, columns = {{{types}}}, "
+        f"select {_TRIMMED} from read_csv({path_literal(path)}, columns = {{{types}}}, "
         f"auto_detect = false, header = false, skip = {layout.skip}, new_line = '\\n', "
         f"delim = {literal(layout.delimiter)}, quote = '{layout.quote}', "
         f"escape = '{layout.quote}', max_line_size = {MAX_ROW_BYTES}, "
@@ -79,11 +82,6 @@ def read_delimited(scratch: Scratch, path: Path, name: str, options: Options) ->
         lines=partial(_row_lines, path, layout, set(lines)),
         rejected=rejected,
     )
-
-
-def _trimmed(column: str) -> str:
-    padded = f"starts_with({column}, ' ') or ends_with({column}, ' ')"
-    return f"case when {padded} then nullif(trim({column}), '') else {column} end"
 
 
 def _tidy(header: str) -> str:

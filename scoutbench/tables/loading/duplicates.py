@@ -150,7 +150,7 @@ class Incoming:
             )
 
     def _stored(self, files: Sequence[StoredFile]) -> str:
-        return stored_rows(self.writer.workspace.data, self.table, files)
+        return stored_rows(self.writer, self.table, files)
 
     def _digest(self, only: Collection[str] | None = None) -> str:
         """A hash of a row's content, as if the input had had no fields but `only`."""

@@ -1,35 +1,29 @@
 """Files, folders, globs, archives and frames, each opened by what it holds."""
 
-import bz2
 import glob
-import io
 import json
-import lzma
 import os
 import re
-import shutil
-import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import duckdb
 import pyarrow as pa
 
 from scoutbench.domain.records import to_json
 from scoutbench.errors import InvalidError, NotFoundError
-from scoutbench.tables.folders import data_files, is_data_file
+from scoutbench.tables.folders import data_files
 from scoutbench.tables.loading.delimited import read_delimited
 from scoutbench.tables.loading.documents import WEB_LOG, read_json, read_web_log
 from scoutbench.tables.loading.options import Options
 from scoutbench.tables.loading.raw import MAX_ROW_BYTES, Raw, column_names
 from scoutbench.tables.loading.scratch import Scratch, parquet
 from scoutbench.tables.loading.spreadsheet import sheet_to_csv
+from scoutbench.tables.loading.unpacking import extract, unpack
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-_CODECS = {".gz": "gzip", ".zst": "zstd", ".br": "brotli", ".lz4": "lz4"}
-_STREAMS: dict[str, Any] = {".bz2": bz2.open, ".xz": lzma.open}
 
 
 def expand(source: Any) -> list[Any]:
@@ -65,16 +59,17 @@ def _open_file(scratch: Scratch, path: Path, name: str, options: Options) -> Ite
         sheet_to_csv(path, name, options.sheet, text)
         yield read_delimited(scratch, text, name, replace(options, delimiter=","))
     elif suffix == ".zip":
-        yield from _open_archive(scratch, path, name, options)
+        for member, file in extract(path, name, scratch.path()).items():
+            yield from _open_file(scratch, file, f"{name}/{member}", options)
     elif _is_parquet(path):  # PostHog names a Parquet file after the codec inside it
         yield _open_parquet(scratch, path, name)
     elif ".parquet" in path.suffixes:
         whole = scratch.path(".parquet")
-        _copy(path, name, whole, None)
+        unpack(path, name, whole, None)
         yield _open_parquet(scratch, whole, name)
     else:
         text = scratch.path(".txt")
-        _copy(path, name, text, options.encoding)
+        unpack(path, name, text, options.encoding)
         yield from _open_text(scratch, text, name, options)
 
 
@@ -97,49 +92,6 @@ def _open_parquet(scratch: Scratch, path: Path, name: str) -> Raw:
     return Raw(name=name, path=path, columns=types, partitioned=partitioned)
 
 
-def _open_archive(scratch: Scratch, path: Path, name: str, options: Options) -> Iterator[Raw]:
-    folder = scratch.path()
-    try:
-        with zipfile.ZipFile(path) as archive:
-            members = [m for m in archive.namelist() if is_data_file(Path(m))]
-            members = sorted(m for m in members if not m.lower().endswith(".zip"))
-            files = [Path(archive.extract(member, folder)) for member in members]
-    except (zipfile.BadZipFile, RuntimeError) as error:
-        raise InvalidError(f"{name} cannot be read as a zip archive: {error}.") from None
-    if not files:
-        raise NotFoundError(f"{name}: has no Parquet, CSV, TSV, JSON, log or xlsx file.")
-    for member, file in zip(members, files, strict=True):
-        yield from _open_file(scratch, file, f"{name}/{member}", options)
-
-
-def _copy(path: Path, name: str, target: Path, encoding: str | None) -> None:
-    """Decompress; with an encoding, also write UTF-8 with Unix line ends."""
-    suffix = path.suffix.lower()
-    stream: IO[bytes] = _STREAMS.get(suffix, open)(path, "rb")
-    try:
-        with stream, target.open("wb") as out:
-            if suffix in _CODECS:
-                stream = pa.CompressedInputStream(stream, _CODECS[suffix])
-            if encoding is None:
-                return shutil.copyfileobj(stream, out)
-            text = io.TextIOWrapper(stream, encoding=encoding)
-            while chunk := text.read(2**20):
-                if "\0" in chunk:
-                    raise UnicodeError
-                out.write(chunk.encode())
-    except UnicodeError:
-        raise InvalidError(
-            f"{name} is not {encoding and encoding.removesuffix('-sig').upper()} text. Name its "
-            "encoding with --encoding, such as cp1252 (Excel's CSV) or utf-16 (its Unicode text)."
-        ) from None
-    except LookupError:
-        raise InvalidError(f"{encoding!r} is not an encoding. Try utf-8 or cp1252.") from None
-    except (OSError, EOFError, lzma.LZMAError) as error:
-        if getattr(error, "errno", None):  # the disk's fault, not the file's
-            raise
-        raise InvalidError(f"{name} is damaged or cut short: {error}") from None
-
-
 def _open_text(scratch: Scratch, path: Path, name: str, options: Options) -> Iterator[Raw]:
     with path.open(encoding="utf-8") as file:
         lines = (line.strip() for line in iter(lambda: file.readline(MAX_ROW_BYTES), ""))
@@ -150,13 +102,31 @@ def _open_text(scratch: Scratch, path: Path, name: str, options: Options) -> Ite
     by_line = bool(re.search(r"\.(jsonl|ndjson)\b", Path(name).name, re.IGNORECASE))
     if by_line or re.match(r'\{\s*("|\}|$)|\[\s*(\{|\]|$)', first):
         by_line = (by_line and first not in "{[") or (_is_json(first) and bool(second))
+        if by_line:
+            _check_lines(path, name)
         yield read_json(scratch, path, name, by_line=by_line)
     elif WEB_LOG.match(first[:10_000]):
+        _check_lines(path, name)
         yield read_web_log(scratch, path, name)
     elif re.search(r"\.json\b", Path(name).name, re.IGNORECASE):
         raise InvalidError(f"{name} does not start with a JSON object or a list of objects.")
     else:
+        _check_lines(path, name)
         yield read_delimited(scratch, path, name, options)
+
+
+def _check_lines(path: Path, name: str) -> None:
+    """Refuse a line that is too long to hold, before anything tries to."""
+    with path.open("rb") as file:
+        passed = 0
+        while len(block := file.read(MAX_ROW_BYTES + 1)) > MAX_ROW_BYTES:
+            if (end := block.rfind(b"\n")) < 0:
+                raise InvalidError(
+                    f"{name}, line {passed + 1}: it is longer than the limit of "
+                    f"{MAX_ROW_BYTES // 2**20} MiB. Remove it, or split it."
+                )
+            passed += block.count(b"\n")
+            file.seek(end + 1 - len(block), os.SEEK_CUR)
 
 
 def _is_json(text: str) -> bool:

@@ -13,7 +13,9 @@ from scoutbench.errors import InvalidError, RefusedError, ScoutbenchError, sugge
 from scoutbench.tables.catalog import ARRIVED_COLUMN, LOAD_COLUMN
 from scoutbench.tables.listing import StoredFile, StoredTable
 from scoutbench.tables.loading import faults
+from scoutbench.tables.loading.clocking import clock_note, with_clock
 from scoutbench.tables.loading.duplicates import Incoming
+from scoutbench.tables.loading.exports import Export
 from scoutbench.tables.loading.inputs import expand, open_input
 from scoutbench.tables.loading.options import ROLES, Loaded, Options
 from scoutbench.tables.loading.properties import Survey, choose_promoted, merged_types, survey
@@ -78,9 +80,19 @@ class _Load:
             )
         if not finders:
             return self._result(stored, 0, 0)
+        committed = files
+        if stored.columns and not stored.time and self.options.time:
+            self._use_zone(stored, ())
+            stored, files = with_clock(self.writer, stored, files, self.options)
+            self.notes.append(f"Its clock is now the column {stored.time}.")
         table, shapes = self._shape(stored, files, finders)
         self.progress(_SHAPED, 1)
-        return self._add(table, files, shapes)
+        return self._add(table, files, shapes, committed)
+
+    def _use_zone(self, table: StoredTable, exports: Sequence[Export]) -> None:
+        zone = self.options.timezone or ("UTC" if any(export.utc for export in exports) else None)
+        zone = zone or table.mapping.get("timezone") or self.workspace.zone.key
+        self.scratch.run(f"set TimeZone = {literal(parse_zone(zone).key)}")
 
     def _open(self, sources: Sequence[Any]) -> list[Finder]:
         inputs: list[Raw] = []
@@ -105,9 +117,7 @@ class _Load:
         options = self.options
         exports = [finder.export for finder in finders if finder.export]
         self.notes += dict.fromkeys(f"Read as {export.name}." for export in exports)
-        zone = options.timezone or ("UTC" if any(export.utc for export in exports) else None)
-        zone = zone or stored.mapping.get("timezone") or self.workspace.zone.key
-        self.scratch.run(f"set TimeZone = {literal(parse_zone(zone).key)}")
+        self._use_zone(stored, exports)
         learnt: Json = {name: getattr(options, name) for name in (*ROLES, "timezone")}
         learnt["update"] = options.update or any(export.table for export in exports) or None
         for name in ("text", "promote"):
@@ -128,11 +138,7 @@ class _Load:
             table = replace(table, time=table.time or shapes[-1].time, columns=columns)
         self.notes += type_changes(before, kinds)
         if not stored.columns and table.name != "events" and options.time is None:
-            self.notes.append(
-                f"Its clock is the column {table.time}."
-                if table.time
-                else "It has no clock, so scouts cannot watch it over time. See --time."
-            )
+            self.notes.append(clock_note(table))
         mapping = stored.mapping | {key: v for key, v in learnt.items() if v not in (None, [])}
         return replace(
             table,
@@ -140,7 +146,14 @@ class _Load:
             has_arrival=table.has_arrival or any(shape.has_arrival for shape in shapes),
         ), shapes
 
-    def _add(self, table: StoredTable, files: list[StoredFile], shapes: list[Shaped]) -> Loaded:
+    def _add(
+        self,
+        table: StoredTable,
+        files: list[StoredFile],
+        shapes: list[Shaped],
+        committed: list[StoredFile],
+    ) -> Loaded:
+        """`files` hold the stored rows. They are the `committed` ones unless a clock was given."""
         # Properties stay text until they have been checked, since a cast would parse them again.
         unparsed = {"properties": "VARCHAR"} if any(s.has_properties for s in shapes) else {}
         loose = replace(table, columns=table.columns | unparsed)
@@ -159,14 +172,16 @@ class _Load:
         with self.scratch.watched(lambda done: self.progress(_CHECKED + done * (1 - _CHECKED), 1)):
             written = self._write(incoming, shapes, found, number)
         loaded = self._result(table, sum(f.rows for f in written), incoming.struck - faulty)
-        with self.writer.commit([*kept, *written], retired) as db:
+        live = [*(file for file in files if file not in retired), *kept, *written]
+        before, after = ({file.path for file in some} for some in (committed, live))
+        added = [file for file in live if file.path not in before]
+        with self.writer.commit(added, [f for f in committed if f.path not in after]) as db:
             db.put(replace(table, updated=table.updated or bool(updated)))
             if written:
                 self.writer.log_load(db, table.name, number, loaded.added, loaded.skipped)
         # The rows are in. What fails from here on is tried again after the next load.
         with suppress(ScoutbenchError, duckdb.Error, OSError):
-            live = [file for file in files if file not in retired]
-            compact(self.writer, table, [*live, *kept, *written])
+            compact(self.writer, table, live)
             delete_retired(self.workspace)
         self.progress(1, 1)
         return replace(loaded, updated=updated)

@@ -129,7 +129,7 @@ def column_names(names: Sequence[str], where: str) -> list[str]:
     """Names that SQL can tell apart: a repeated or reserved one gets a suffix."""
     if len(names) > MAX_COLUMNS:
         raise InvalidError(
-            f"{where} has {len(names):,} columns; the limit is {MAX_COLUMNS:,}. "
+            f"{where} has more columns than the limit of {MAX_COLUMNS:,}. "
             "Put the rare ones in a JSON column named properties."
         )
     taken, result = set(_RESERVED), []

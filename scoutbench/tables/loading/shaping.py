@@ -14,7 +14,7 @@ from scoutbench.tables.loading.options import Options
 from scoutbench.tables.loading.raw import PROBLEM, ROW, Batch, find_column
 from scoutbench.tables.loading.roles import Field, Finder, Roles
 from scoutbench.tables.loading.scratch import Scratch, parquet
-from scoutbench.tables.loading.times import as_time, day_order
+from scoutbench.tables.loading.times import as_time, day_order, is_no_time
 from scoutbench.tables.loading.values import TIMESTAMPTZ, Census, Typed
 from scoutbench.tables.sql.quoting import literal, quote_name
 
@@ -138,11 +138,6 @@ class Shaper:
                 f"--time.{suggest(stored.time, self.batch.like.columns)}"
             )
         if stored.columns and not stored.time:
-            if self.options.time:
-                raise InvalidError(
-                    f"{stored.name} was loaded with no clock. To give it one, remove it with "
-                    f"`scoutbench drop {stored.name}` and load it again."
-                )
             clock = []
         columns = self._typed(list(self.batch.like.columns))
         time = None
@@ -226,7 +221,7 @@ class Shaper:
 
     def _time(self, fields: list[Field], *, required: bool = True) -> str:
         time = f"coalesce({', '.join(as_time(f.sql, f.kind, self._order) for f in fields)})"
-        unread = f"not coalesce({time} between '1000-01-01' and '9000-01-01', false)"
+        unread = is_no_time(time)
         if not required:
             unread = f"{self._text(fields)} is not null and {unread}"
         self._fault(unread, fields[0], "a time")

@@ -3,7 +3,6 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 
 from scoutbench.tables.catalog import ARRIVED_COLUMN, LOAD_COLUMN
 from scoutbench.tables.listing import StoredFile, StoredTable
@@ -34,7 +33,7 @@ def cast_items(table: StoredTable, present: Mapping[str, str | None]) -> list[st
     return items
 
 
-def stored_rows(data: Path, table: StoredTable, files: Sequence[StoredFile]) -> str:
+def stored_rows(writer: Writer, table: StoredTable, files: Sequence[StoredFile]) -> str:
     """A query for the rows of `files`, with their hidden columns and the path of their file."""
     layouts = defaultdict(list)
     for file in files:
@@ -44,7 +43,7 @@ def stored_rows(data: Path, table: StoredTable, files: Sequence[StoredFile]) -> 
         hidden = [name for name in (LOAD_COLUMN, ARRIVED_COLUMN) if name in group[0].columns]
         path = f"{literal([file.path for file in group])}[file_index::int + 1] as {FILE}"
         items = ", ".join([*cast_items(table, group[0].columns), *hidden, path])
-        queries.append(f"select {items} from {parquet(*(data / file.path for file in group))}")
+        queries.append(f"select {items} from {parquet(*map(writer.location, group))}")
     return union(queries)
 
 
@@ -74,7 +73,12 @@ def write_rows(
 
 
 def rewrite(
-    writer: Writer, table: StoredTable, files: Sequence[StoredFile], keep: str = "true"
+    writer: Writer,
+    table: StoredTable,
+    files: Sequence[StoredFile],
+    keep: str = "true",
+    *,
+    items: str = "*",
 ) -> list[StoredFile]:
     """New files for those rows of `files` that meet `keep`. Each row keeps its load's number."""
     written = []
@@ -85,7 +89,7 @@ def rewrite(
         written += write_rows(
             writer,
             table,
-            f"from ({stored_rows(writer.workspace.data, table, group)}) where {keep}",
+            f"select {items} from ({stored_rows(writer, table, group)}) where {keep}",
             columns=[c for c in (*table.columns, LOAD_COLUMN, ARRIVED_COLUMN) if c in present],
             fields=newest.fields,
             promoted={key: kind for key, kind in kinds.items() if kind != "JSON"},

@@ -40,6 +40,11 @@ def as_time(value: str, kind: str, order: str | None) -> str:
     )
 
 
+def is_no_time(time: str) -> str:
+    """The condition that a result of `as_time` cannot stand in a clock column."""
+    return f"not coalesce({time} between '1000-01-01' and '9000-01-01', false)"
+
+
 def _compact(text: str) -> str:
     iso = "\\1-\\2-\\3 \\4:\\5:\\6"
     digits = f"rpad(regexp_replace({text}, '\\D', '', 'g'), 14, '0')"

@@ -4,7 +4,6 @@ Loads take turns so that their numbers rise in the order of their commits, which
 run the rows that it has not seen.
 """
 
-import errno
 import os
 import re
 import shutil
@@ -21,6 +20,7 @@ from scoutbench.domain.records import new_id
 from scoutbench.domain.state import STATE_TABLES
 from scoutbench.errors import BusyError, InvalidError, RefusedError, ScoutbenchError
 from scoutbench.store import Db, write_atomically
+from scoutbench.store.files import lack_of_room
 from scoutbench.tables.catalog import LOAD_COLUMN
 from scoutbench.tables.listing import Load, StoredFile, StoredTable, latest_load, live_files
 from scoutbench.tables.loading.scratch import PARQUET_OPTIONS, Scratch, parquet
@@ -58,6 +58,10 @@ class Writer:
             owner = f"a saved {kind}" if kind else "one of scoutbench's own tables"
             raise RefusedError(f"{name!r} is the name of {owner}. Choose another with --table.")
         return StoredTable(name="events" if name.lower() == "events" else name), []
+
+    def location(self, file: StoredFile) -> Path:
+        """Where a file can be read now, committed or not."""
+        return self._drafts.get(file.path, self.workspace.data / file.path)
 
     def write(
         self,
@@ -105,7 +109,7 @@ class Writer:
         self, added: Sequence[StoredFile], retired: Sequence[StoredFile] = ()
     ) -> Iterator[Db]:
         """Swap files in one transaction, which the caller may add to."""
-        drafts = {file.path: self._drafts[file.path] for file in added if file.path in self._drafts}
+        drafts = {f.path: self._drafts.pop(f.path) for f in added if f.path in self._drafts}
         write_atomically(self.scratch.path(".placed"), "\n".join(drafts))
         for path, draft in drafts.items():
             target = self.workspace.data / path
@@ -168,10 +172,7 @@ def tables_locked(workspace: Workspace, wait: float = WAIT_SECONDS) -> Iterator[
 
 
 def _explained(error: Exception, workspace: Workspace) -> ScoutbenchError:
-    reason = str(error).partition("\n")[0]
-    full = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-    if any(os.strerror(code) in reason for code in full):
-        reason = f"There is no room left in {workspace.data}. Free some space and try again"
+    reason = lack_of_room(error, workspace.data) or str(error).partition("\n")[0]
     return ScoutbenchError(f"{reason.rstrip('.')}. The table is as it was.")
 
 

@@ -174,6 +174,24 @@ def test_later_loads_remember_the_mapping(bench):
     assert all("_arrived" in file.columns for file in table.files)
 
 
+@pytest.mark.parametrize("day", ["2026-01-0{}", "176757120{}"])
+def test_a_later_load_can_give_a_table_its_clock_or_else_changes_nothing(bench, tmp_path, day):
+    path = tmp_path / "a.csv"
+    path.write_text(f"placed,note\n{day.format(2)},b\n{day.format(1)},a\n")
+    advice = "--time placed" if "-" in day else "--time COLUMN"
+    assert advice in bench.load(path, table="t").notes[0]
+    with pytest.raises(InvalidError, match="note cannot be the clock of t.* 2 of the stored rows"):
+        bench.load(path, table="t", time="note")
+    with pytest.raises(InvalidError, match="placed is 'soon'"):
+        bench.load(pl.DataFrame({"placed": ["soon"]}), table="t", time="placed")
+    assert bench.data.reader().catalog.tables["t"].time is None
+
+    path.write_text(f"{path.read_text()}{day.format(3)},c\n")
+    assert bench.load(path, table="t", time="placed").added == 1
+    assert bench.sql("select note from t")["note"].to_list() == ["a", "b", "c"]
+    assert bench.sql("from t", now="2025-01-01").is_empty()
+
+
 def test_times_without_a_zone_are_in_the_workspaces_unless_told(tmp_path):
     bench = Workbench(Workspace.create(tmp_path, "America/New_York"))
     noon = pl.DataFrame({"timestamp": [datetime(2020, 1, 1, 12)]})

@@ -1,6 +1,7 @@
 from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
 
+import polars as pl
 import pytest
 import xlsxwriter
 
@@ -162,6 +163,13 @@ def test_a_workbook_with_several_sheets_asks_which(bench, tmp_path):
         bench.load(tmp_path / "a.xlsx", table="t", sheet="Data")
     bench.load(tmp_path / "a.xlsx", table="t", sheet="Data", set_aside=True)
     assert bench.sql("select zip from t").item() == "007"
+
+
+def test_a_workbooks_dates_are_dates_and_its_times_are_times(bench, tmp_path):
+    times = [datetime(2026, 1, 5), datetime(2026, 1, 6, 9)]
+    pl.DataFrame({"due": [t.date() for t in times], "at": times}).write_excel(tmp_path / "a.xlsx")
+    bench.load(tmp_path / "a.xlsx", table="t")
+    assert bench.sql("from t").row(0) == (date(2026, 1, 5), times[0].replace(tzinfo=UTC))
 
 
 def test_a_small_table_gives_each_row_its_line_and_its_times(tmp_path):

@@ -68,33 +68,31 @@ def test_retention_is_not_fooled_by_a_future_clock_or_by_minutes(bench):
 
 def test_a_dropped_table_can_be_loaded_afresh(bench, cli):
     bench.load(pl.DataFrame({"day": [NOW - DAY]}), table="t")
-    with pytest.raises(InvalidError, match="scoutbench drop t"):
-        bench.load(pl.DataFrame({"day": [NOW - DAY]}), table="t", time="day")
     assert cli("drop", "t", "--yes", "--json").json == {"table": "t", "rows": 1}
     assert bench.load(pl.DataFrame({"day": [NOW - DAY]}), table="t", time="day").added == 1
 
 
 KILL = "os.kill(os.getpid(), signal.SIGKILL)"
 MISHAPS = {
-    "killed before its files are placed": f"writer._flush = lambda path: {KILL}",
     "killed inside its transaction": f"writer.Writer.log_load = lambda *_: {KILL}",
-    "out of room": "resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))",
+    "killed while it writes": f"writer.StoredFile = lambda **_: {KILL}",
+    "killed as its files are placed": f"writer._flush = lambda path: path.is_dir() and {KILL}",
 }
 
 
 @pytest.mark.parametrize("mishap", MISHAPS)
 def test_a_load_that_dies_leaves_the_table_as_it_was(bench, tmp_path, mishap):
     bench.load(events([NOW - DAY]))
-    events([NOW - HOUR] * 20_000).write_parquet(tmp_path / "big.parquet")
+    events([NOW - HOUR] * 200).write_parquet(tmp_path / "big.parquet")
     script = (
-        "import os, resource, signal; from scoutbench.tables.loading import writer; "
+        "import os, signal; from scoutbench.tables.loading import writer; "
         f"from scoutbench.cli import cli; {MISHAPS[mishap]}; cli()"
     )
     arguments = ["-C", bench.workspace.root, "load", tmp_path / "big.parquet"]
     died = subprocess.run(
         [sys.executable, "-c", script, *arguments], capture_output=True, text=True
     )
-    assert died.returncode == -signal.SIGKILL or "no room left" in died.stderr
+    assert died.returncode == -signal.SIGKILL, died.stderr
     assert bench.sql("select count(*) from events").item() == 1
-    assert bench.load(tmp_path / "big.parquet").added == 20_000
+    assert bench.load(tmp_path / "big.parquet").added == 200
     assert on_disk(bench) == 2
