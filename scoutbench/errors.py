@@ -23,7 +23,7 @@ class RefusedError(ScoutbenchError):
 
 
 class BusyError(ScoutbenchError):
-    """Another process holds the database."""
+    """The database cannot be used for now: another process holds it, or its disk is full."""
 
 
 class QueryError(ScoutbenchError):

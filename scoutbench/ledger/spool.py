@@ -19,7 +19,13 @@ def commit_or_spool(workspace: Workspace, outcome: Outcome) -> RunResult:
     except BusyError as error:
         ticket = outcome.ticket
         order = f"{ticket.now:%Y%m%d%H%M%S%f}-{ticket.slot or ticket.now:%Y%m%d%H%M}-{ticket.scout}"
-        write_atomically(workspace.spool / f"{order}-{ticket.id}.json", to_json(outcome))
+        try:
+            write_atomically(workspace.spool / f"{order}-{ticket.id}.json", to_json(outcome))
+        except OSError:
+            raise BusyError(
+                f"Run {ticket.id} of {ticket.scout} could not be saved, so the next run will look "
+                f"at the same rows. {error}"
+            ) from None
         raise BusyError(
             f"Run {ticket.id} of {ticket.scout} has finished, and the next command will commit "
             f"it. {error}"

@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 
 from scoutbench.errors import BusyError, RefusedError, ScoutbenchError
 from scoutbench.store.db import Db
+from scoutbench.store.files import lack_of_room
 from scoutbench.store.migrate import is_current, migrate
 
 if TYPE_CHECKING:
@@ -105,7 +106,7 @@ class Store:
             db = Db(self._connection)
             if self.path is not None:
                 stack.enter_context(self._locked())
-                stack.callback(db.execute, "use memory; detach database if exists state")
+                stack.callback(_detach, db)
                 self._attach(db, write=write or not self.path.exists())
                 if not is_current(db):
                     db.execute("use memory; detach state")
@@ -127,6 +128,8 @@ class Store:
         try:
             db.execute(statement)
         except (duckdb.TransactionException, duckdb.IOException) as error:
+            if self.path and (advice := lack_of_room(error, self.path.parent)):
+                raise BusyError(advice) from error
             raise ScoutbenchError(f"Nothing was saved to {self.path}: {error}") from error
 
     @contextmanager
@@ -162,3 +165,9 @@ class Store:
                         "copy that `scoutbench snapshot` makes."
                     ) from None
                 time.sleep(0.05)
+
+
+def _detach(db: Db) -> None:
+    # It detaches even if its checkpoint fails. The log then keeps every commit for the next writer.
+    with suppress(duckdb.IOException):
+        db.execute("use memory; detach database if exists state")
