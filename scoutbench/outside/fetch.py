@@ -1,7 +1,6 @@
 """One GET, with every hop checked and a deadline that no slow server can stretch."""
 
 import json
-import re
 import socket
 import ssl
 import threading
@@ -139,12 +138,11 @@ def _decoded(body: bytes, answer: Message, target: Target) -> str:
             raise ReachError(f"The answer from {target} is not the gzip that it claims.") from None
     if len(body) > MAX_BYTES:
         raise ReachError(f"{target} is larger than {MAX_BYTES // 10**6} MB.")
-    meta = re.search(rb"""(?i)<meta[^>]{1,200}?charset=["']?([\w-]+)""", body[:2_000])
-    charset = answer.get_content_charset() or (meta[1].decode() if meta else "utf-8")
+    charset = answer.get_content_charset("utf-8")
     try:
         return body.decode(charset, errors="replace").removeprefix("\ufeff")
     except (LookupError, UnicodeError):
-        return body.decode(errors="replace")
+        raise ReachError(f"{target} names an unknown encoding, {charset[:40]!r}.") from None
 
 
 class _Words(HTMLParser):

@@ -19,8 +19,9 @@ def get(site, answer):
 
 
 def test_a_page_is_unpacked_decoded_and_made_readable(site):
-    page = '<meta charset="latin-1"><script>x()</script><h1>Caf\xe9</h1><p>Is <b>down</b>.</p>'
-    found = get(site, Answer(200, gzip.compress(page.encode("latin-1")), HTML | GZIP))
+    page = "<script>x()</script><h1>Caf\xe9</h1><p>Is <b>down</b>.</p>"
+    latin = dict.fromkeys(HTML, "text/html; charset=latin-1")
+    found = get(site, Answer(200, gzip.compress(page.encode("latin-1")), latin | GZIP))
     assert (found.ok, found.text, found.readable) == (True, page, "Café\nIs down.")
 
 
