@@ -242,7 +242,7 @@ class Reader:
         conditions = (check_expression(plant.where) for plant in plants if plant.where)
         templates = [template, *(rewrite_expression(sql, shape_of(table)) for sql in conditions)]
         clocked = any(t.reads_now or t.reads_since or not t.separable for t in templates)
-        if clocked or table.home or RECORD_EVENT in template.texts:
+        if clocked or template.scans[1:] or table.home or RECORD_EVENT in template.texts:
             return None
         types = [table.properties.get(path[0]) for path in template.scans[0].properties]
         data = table.name, *table.columns.items(), *types, *map(file_key, table.files)

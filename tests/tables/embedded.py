@@ -39,13 +39,13 @@ class _Handler(BaseHTTPRequestHandler):
         body, _, form = sql.rpartition("\n FORMAT ")
         session, own = self.server.session, settings.keys() - _TRANSPORT
         try:
-            for name in own:
-                session.query(f"set {name} = {quoted(settings[name])}")
+            if own:
+                session.query("set " + ", ".join(f"{n} = {quoted(settings[n])}" for n in own))
             code, answer = 200, session.query(body or sql, form if body else "TSV").bytes()
         except RuntimeError as error:
             code, answer = 500, str(error).encode()
-        for name in own:
-            session.query(f"set {name} = default")
+        if own:
+            session.query("set " + ", ".join(f"{name} = default" for name in own))
         self.server.requests.append((sql, settings, self.headers, len(answer)))
         self.send_response(code)
         if code != 200:

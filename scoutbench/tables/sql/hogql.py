@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from scoutbench.errors import QueryError
 from scoutbench.tables.sql import tree
@@ -26,6 +26,11 @@ _AGGREGATES = {name.lower(): meaning for name, meaning in AGGREGATES.items()}
 _AGGREGATE = re.compile(rf"({'|'.join(_AGGREGATES)})(if)?(of)?")
 _DUCKDB_OWN = {"count", "sum", "avg", "min", "max", "median", "quantile", "argmax", "argmin"}
 _PATTERNS = {"match", "extract", "replaceregexpall", "replaceregexpone"}
+_PERSONS = """
+    select 1 from t left join (
+        select distinct_id as __sb_person_of, any_value(properties) as __sb_person
+        from persons group by 1
+    ) on __sb_person_of = $1"""
 
 
 def translate_call(node: Node, expand: Expand) -> None:
@@ -74,9 +79,38 @@ def _join(select: Node, array: Node, name: str) -> None:
     joined["right"]["function"]["arguments"][0]["expression"] = tree.copy(array)
     alone = select["from_table"]["type"] == "EMPTY"
     select["from_table"] = joined["right"] if alone else {**joined, "left": select["from_table"]}
+    _hide(select, name)
+
+
+def _hide(select: Node, *names: str) -> None:
     for star in select["select_list"]:
         if star["class"] == "STAR" and not star["relation_name"]:
-            star["exclude_list"].append(name)
+            star["exclude_list"].extend(names)
+
+
+def join_persons(query: Node) -> None:
+    """`person.properties` is the row of the table `persons` that has the event's `distinct_id`."""
+    nodes = tree.walk(query)
+    if any("person" in (node.get("alias"), node.get("table_name")) for node in nodes):
+        return
+    for select in (node for node in nodes if node.get("type") == "SELECT_NODE"):
+        user = None
+        for column in filter(tree.is_column, tree.walk(select, within_query=True)):
+            names = column["column_names"]
+            for at in (at for at in (0, 1) if names[at : at + 2] == ["person", "properties"]):
+                user = tree.column(*names[:at], "distinct_id")
+                column["column_names"] = ["__sb_person", *names[at + 2 :]]
+        if user and select["from_table"]["type"] != "EMPTY":
+            joined = tree.substitute(tree.parse(_PERSONS)["from_table"], user)
+            select["from_table"] = {**joined, "left": select["from_table"]}
+            _hide(select, "__sb_person", "__sb_person_of")
+
+
+def read_dollar_columns(query: Node, columns: Collection[str]) -> None:
+    """`$channel_type` is a column where one has that name, as in PostHog's `sessions`."""
+    for node in tree.walk(query):
+        if node.get("class") == "PARAMETER" and (name := f"${node['identifier']}") in columns:
+            tree.replace(node, tree.column(name))
 
 
 def _form(name: str, count: int) -> str:

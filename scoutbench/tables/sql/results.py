@@ -63,7 +63,10 @@ def explain(error: Exception, tables: Iterable[Table]) -> QueryError:
     if re.search(r"Function with name .* does not exist", message):
         message += "\nDuckDB's functions work here, and those of HogQL that docs/sql.md lists."
     if re.search(r'table "person(\.properties)?" not found', message):
-        message = "Events carry no `person` here. Join a table of persons on distinct_id."
+        message = (
+            "person.properties needs a table named persons, with distinct_id and properties. "
+            "Load PostHog's export of persons."
+        )
     if "Out of Memory" in message:
         message = "The query ran out of memory. Narrow its time window, or group by less."
     return QueryError(message)

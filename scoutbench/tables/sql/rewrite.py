@@ -4,7 +4,7 @@ import json
 from functools import lru_cache
 
 from scoutbench.errors import QueryError, suggest
-from scoutbench.tables.sql import tree
+from scoutbench.tables.sql import hogql, tree
 from scoutbench.tables.sql.conditions import comparisons, conjuncts, floored_time, is_condition
 from scoutbench.tables.sql.functions import translate
 from scoutbench.tables.sql.guard import check_tree
@@ -94,6 +94,11 @@ class _Rewrite:
             for item in node.get("select_list", ())
             if not item["alias"]
         ]
+        named = {node["table_name"].lower() for node in tree.walk(query) if "table_name" in node}
+        own = {c for name in named & self.tables.keys() for c in self.tables[name].columns}
+        hogql.read_dollar_columns(query, own)
+        if "persons" in self.tables and "person" not in own:
+            hogql.join_persons(query)
         translate(query, {c.lower() for shape in self.tables.values() for c in shape.columns})
         for node in tree.walk(query):
             if node.get("class") == "PARAMETER" and node["identifier"].lower() in ("now", "since"):

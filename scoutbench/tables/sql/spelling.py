@@ -24,6 +24,16 @@ _PARAMETRIC = re.compile(r"(quantiles|quantile(Exact)?|groupArray|groupUniqArray
 _KEYWORDS = {"extract", "position"}
 # What `any(` follows in DuckDB, as in `x = any(...)` or `x like any(...)`.
 _COMPARISONS = {"=", "<", ">", "~", "*", "like", "ilike"}
+# HogQL's syntax that DuckDB has another way to say, as patterns over a query's bare words.
+_UNCOVERED = {
+    r"\barray join\b": "ARRAY JOIN is not covered. Select `arrayJoin(list) AS item` instead.",
+    r"\blimit \d+ (, \d+ |offset \d+ )?by\b": "LIMIT BY is not covered. Before ORDER BY, write "
+    "`QUALIFY row_number() OVER (PARTITION BY key ORDER BY ...) <= n`.",
+    r"(^|\( )with (?!recursive |\S+ (\( [^()]* \) )?as (not )?(materialized )?\( ).*? as \w": (
+        "WITH names only subqueries here. Name a value in the SELECT list, for later items to use."
+    ),
+    r" \? .* : ": "`a ? b : c` is not covered. Write `if(a, b, c)`.",
+}
 
 
 def tokens(sql: str) -> list[str]:
@@ -63,6 +73,14 @@ def respell(sql: str) -> str:
                 pieces[places[callee]] += "Of"
                 pieces[place], pieces[places[at + 1]] = ",", " "
     return "".join(pieces)
+
+
+def hogql_advice(sql: str) -> str | None:
+    """For a query that does not parse: what to write for the HogQL syntax that it holds."""
+    words = " ".join(
+        "''" if "'" in t else t.lower() for t in tokens(sql[:20_000]) if not is_blank(t)
+    )
+    return next((advice for form, advice in _UNCOVERED.items() if re.search(form, words)), None)
 
 
 def property_name(key: str) -> str:

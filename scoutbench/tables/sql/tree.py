@@ -10,7 +10,7 @@ import duckdb
 from scoutbench.errors import QueryError, RefusedError
 from scoutbench.tables.sql.engine import parser
 from scoutbench.tables.sql.quoting import literal
-from scoutbench.tables.sql.spelling import respell
+from scoutbench.tables.sql.spelling import hogql_advice, respell
 
 Node = dict[str, Any]
 
@@ -31,7 +31,7 @@ def parse(sql: str) -> Node:
     text = respell(sql)
     parsed = json.loads(_call("json_serialize_sql", [text])[0])
     if parsed["error"] and parsed["error_type"] == "parser":
-        raise QueryError(_syntax_error(text, parsed))
+        raise QueryError("\n".join(filter(None, [_syntax_error(text, parsed), hogql_advice(text)])))
     if "named and positional" in parsed.get("error_message", ""):
         raise QueryError("A query cannot hold both `?` and `$name`. Name all its parameters.")
     if parsed["error"] or len(parsed["statements"]) != 1:

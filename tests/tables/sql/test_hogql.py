@@ -1,10 +1,11 @@
 """HogQL means here what it means in ClickHouse, whose embedded build gives the expected values."""
 
 import hashlib
+import json
 import re
 from datetime import date, datetime
-from pprint import pformat
 
+import polars as pl
 import pyarrow as pa
 import pytest
 
@@ -20,9 +21,9 @@ from tests.tables.hogql_cases import (
     both,
     comparable,
 )
-from tests.tables.support import new_bench, reader
+from tests.tables.support import HOUR, START, event_rows, every, new_bench, reader
 
-CASES = [(case, "order by id") for case in ROW_CASES] + [(case, "") for case in AGGREGATE_CASES]
+BATCH = 40
 
 QUERIES = [
     "select arrayJoin(splitByChar(',', s)) as p, count() as c from t group by p order by p",
@@ -75,27 +76,33 @@ def expected(clickhouse, remote):
     return ask
 
 
-def differences(source, expected, cases):
+def values(ask, side, skipped=()):
+    """Each case's column. `side` is 0 for its HogQL, and 1 for its spelling in ClickHouse."""
     found = {}
-    for case, order in cases:
-        hogql, native = both(case)
-        try:
-            ours = comparable(source.sql(f"select {hogql} from t {order}").rows())
-        except QueryError as error:
-            ours = str(error)
-        if ours != (theirs := expected(f"select {native} from t {order}")):
-            found[hogql] = f"{ours} against {theirs}"
+    for cases, order in ((ROW_CASES, "order by id"), (AGGREGATE_CASES, "")):
+        pairs = [pair for pair in map(both, cases) if pair[0] not in skipped]
+        for batch in (pairs[at : at + BATCH] for at in range(0, len(pairs), BATCH)):
+            items = ", ".join(f"{pair[side]} as c{at}" for at, pair in enumerate(batch))
+            columns = zip(*ask(f"select {items} from t {order}"), strict=True)
+            found |= dict(zip((pair[0] for pair in batch), columns, strict=True))
     return found
 
 
-def test_each_function_gives_what_clickhouse_gives(local, expected):
-    assert not (found := differences(local, expected, CASES)), pformat(found, width=400)
+@pytest.fixture(scope="module")
+def meanings(expected):
+    return values(expected, 1)
 
 
-def test_each_function_pushed_down_gives_the_same_or_says_that_it_cannot(remote, expected):
-    found = differences(remote, expected, CASES)
-    assert found.keys() == NOT_PUSHED_DOWN, pformat(found, width=400)
-    assert all("cannot be used on a table in ClickHouse" in found[c] for c in NOT_PUSHED_DOWN)
+def test_each_function_gives_what_clickhouse_gives(local, meanings):
+    assert values(lambda sql: comparable(local.sql(sql).rows()), 0) == meanings
+
+
+def test_each_function_pushed_down_gives_the_same_or_says_that_it_cannot(remote, meanings):
+    found = values(lambda sql: comparable(remote.sql(sql).rows()), 0, NOT_PUSHED_DOWN)
+    assert found == {case: meanings[case] for case in meanings.keys() - NOT_PUSHED_DOWN}
+    for case in NOT_PUSHED_DOWN:
+        with pytest.raises(QueryError, match="cannot be used on a table in ClickHouse"):
+            remote.sql(f"select {case} from t")
 
 
 @pytest.mark.parametrize("query", QUERIES)
@@ -105,7 +112,8 @@ def test_whole_queries_give_what_clickhouse_gives(query, local, remote, expected
 
 
 def test_every_listed_function_has_a_case():
-    tried = {name for case, _ in CASES for name in re.findall(r"(\w+?)(?:If)?\(", both(case)[0])}
+    cases = " ".join(both(case)[0] for case in (*ROW_CASES, *AGGREGATE_CASES))
+    tried = set(re.findall(r"(\w+?)(?:If)?\(", cases))
     assert {*SCALARS, *JSON_READERS, *AGGREGATES} - tried == {"yesterday"}
 
 
@@ -141,13 +149,44 @@ def test_a_result_column_is_named_as_it_was_written(local):
         ("sumIf(n)", "needs more arguments"),
         ("JSONExtractString(j, s)", "constant texts"),
         ("JSONExtract(j, 'l', 'Array(String)')", "reads String"),
-        ("person.properties.email", "table of persons"),
+        ("person.properties.email", "export of persons"),
         ("arrayJoin()", "one array"),
+        ("n > 1 ? 'a' : 'b'", r"Write `if\(a, b, c\)`"),
+        ("(select x from t ARRAY JOIN [1] AS x)", "arrayJoin"),
+        ("(select s from t order by n LIMIT 1 BY s)", "QUALIFY"),
+        ("(WITH now() - interval 1 day AS cut select cut)", "WITH names only subqueries"),
     ],
 )
 def test_what_is_not_covered_gets_a_clear_error(local, expression, message):
     with pytest.raises(QueryError, match=message):
         local.sql(f"select {expression} from t")
+
+
+def test_person_properties_come_from_the_table_of_persons(bench):
+    bench.load(event_rows(every(HOUR, 3 * HOUR)))
+
+    def load_seats(*seats):
+        about = [json.dumps({"seats": count}) for count in seats]
+        people = pl.DataFrame({"distinct_id": ["u0", "u1"], "properties": about})
+        bench.load(people, table="persons", id="distinct_id", update=True)
+
+    load_seats(2, 5)
+    grouped = "select person.properties.seats, count() from events group by all order by all"
+    assert bench.sql(grouped).rows() == [(2, 1), (5, 1), (None, 1)]
+    assert bench.sql(grouped).columns[0] == "seats"
+    found = bench.sql("from events e where e.person.properties.seats > 2")
+    assert (found.columns, found["distinct_id"].item()) == (bench.sql("from events").columns, "u1")
+    for seats in (5, 6):  # no cached bucket outlives a change to the persons
+        load_seats(2, seats)
+        series = bench.series(measure="sum(person.properties.seats)", now=START + 2.5 * HOUR)
+        assert series["value"].sum() == 2 + seats
+
+
+def test_a_dollar_name_is_a_column_only_of_a_table_that_has_it(bench):
+    bench.load(pl.DataFrame({"$channel": ["a", "a"], "$bounce": [True, False]}), table="sessions")
+    query = "select $channel, avg($bounce) from sessions where $channel = $wanted group by 1"
+    assert bench.sql(query, {"wanted": "a"}).rows() == [("a", 0.5)]
+    assert bench.sql("select $channel", {"channel": "b"}).item() == "b"
 
 
 def test_forms_that_multiply_when_nested_are_refused(local):
