@@ -52,7 +52,8 @@ def plain(value: Any) -> Any:
 
 
 def to_json(value: Any) -> str:
-    return json.dumps(plain(value), ensure_ascii=False)
+    # A lone surrogate can be neither stored nor printed.
+    return json.dumps(plain(value), ensure_ascii=False).encode(errors="replace").decode()
 
 
 class Record:

@@ -61,6 +61,8 @@ class Finding(Content):
     """What has materially changed, where priority, magnitude and segments do not show it."""
     cause_within: float | None = None
     """In hours. The cause is shared only with a report whose onset is this near its own."""
+    horizon: datetime | None = None
+    """The newest row that was read, where the scout did not say when the problem ends."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -130,6 +132,8 @@ class Problem(Record):
     onset: datetime | None
     until: datetime | None
     recovered_at: datetime | None = None
+    horizon: datetime | None = None
+    """That of its latest finding. Only a later row can show that the problem is over."""
 
 
 def segment_label(segment: Json) -> str:

@@ -52,6 +52,12 @@ def sort_finding(
     return Sorting("covered", "already reported")
 
 
+def ends_snooze(finding: Finding, problem: Problem | None, report: Report) -> bool:
+    """A snooze hides no more than a dismissal would, and never a new emergency."""
+    emergency = finding.priority == "P0" != report.priority
+    return emergency or _growth(finding, problem) >= NOISE_OVERRIDE
+
+
 def new_segments(segments: list[Json], known: list[Json]) -> list[Json]:
     seen = {segment_pairs(segment) for segment in known}
     return [segment for segment in segments if segment_pairs(segment) not in seen]

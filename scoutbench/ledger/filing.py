@@ -17,7 +17,7 @@ from scoutbench.domain.reports import (
     Problem,
     Report,
 )
-from scoutbench.domain.sorting import Sorting, new_segments, sort_finding
+from scoutbench.domain.sorting import Sorting, ends_snooze, new_segments, sort_finding
 from scoutbench.ledger.notes import UNEXPIRED, notes_for
 from scoutbench.ledger.outbox import enqueue
 from scoutbench.ledger.timeline import add_event
@@ -103,6 +103,9 @@ class Filing:
         elif report is not None and report.closed_at is None:
             known = problem if problem and problem.report_id == report.id else None
             if sorting.state == "changed":
+                if report.status == "snoozed" and ends_snooze(finding, known, report):
+                    status = STATUS_BY_ACTIONABILITY[report.actionability]
+                    report = self.db.update(report, status=status, snoozed_until=None)
                 report = self._change(finding, report, sorting.reason, joins=known is None)
                 self._measure(finding, report, known)
             elif known is not None:
@@ -166,6 +169,7 @@ class Filing:
         self.db.update(
             problem,
             until=until,
+            horizon=finding.horizon,
             magnitude=finding.magnitude if problem.magnitude is None else problem.magnitude,
             recovered_at=None if back else problem.recovered_at,
         )
@@ -192,6 +196,7 @@ class Filing:
             entity=finding.entity,
             onset=finding.onset,
             until=finding.until,
+            horizon=finding.horizon,
         )
         if known:
             problem = replace(

@@ -53,18 +53,22 @@ class Reporting(Reading):
         given = {k: v for k, v in locals().items() if k not in ("self", "news", "cause_within")}
         self._require_tool("emit_report")
         content = self._checked(given)
-        content.setdefault("until", content.get("onset") or self._newest_row())
+        horizon = None if "until" in content else self._newest_row()
+        content.setdefault("until", content.get("onset") or horizon)
         if cause_within is not None and not (content.get("onset") and 0 <= cause_within <= 10_000):
             raise InvalidError("cause_within is 0 to 10,000 hours, and needs an onset.")
         news = news and text(news, "news", 300)
-        self._add(Finding(**content, news=news, cause_within=cause_within))
+        self._add(Finding(**content, news=news, cause_within=cause_within, horizon=horizon))
 
     def recovered(self, key: str, reason: str = "", *, at: TimeLike | None = None) -> None:
         """Say that a problem is over. It counts only if data later than the problem was read."""
         self._require_tool("edit_report")
         moment = self._newest_row() if at is None else min(parse_time(at, self.zone), self.now)
         words = text(reason, "A recovery's reason", 2_000, required=False) or "Back to normal."
-        self._add(Recovery(key=text(key, "A report's key", 300), at=moment, text=words))
+        recovery = Recovery(key=text(key, "A report's key", 300), at=moment, text=words)
+        horizon = next((p.horizon for p in self.request.problems if p.key == key), None)
+        if at is not None or horizon is None or moment > horizon:
+            self._add(recovery)
 
     def edit_report(self, report_id: str, *, reason: str = "Edited.", **changes: Any) -> None:
         """Change fields of any report, and add `reason` to its timeline."""

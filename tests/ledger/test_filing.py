@@ -168,3 +168,23 @@ def test_a_problem_has_one_open_report_and_a_repeat_is_never_news(steps):
             assert (again["state"], again["report_id"]) == ("covered", first["report_id"])
             open_keys = [(r.scout, r.key) for r in db.fetch(Report, "where closed_at is null")]
             assert len(open_keys) == len(set(open_keys))
+
+
+@pytest.mark.parametrize(
+    ("worse", "status"),
+    [
+        ({"magnitude": 2.0, "priority": "P1"}, "snoozed"),
+        ({"magnitude": 3.0}, "ready"),
+        ({"priority": "P0"}, "ready"),
+    ],
+)
+def test_a_snooze_ends_when_the_problem_is_far_worse(bench, worse, status):
+    commit_run(bench, finding(magnitude=1.0))
+    bench.inbox.snooze(bench.inbox.list()[0].id)
+    commit_run(bench, finding(**worse), now=NOW + HOUR)
+    assert bench.inbox.counts() == {status: 1}
+
+
+def test_broken_text_in_a_metric_does_not_lose_the_report(bench):
+    commit_run(bench, finding(metrics={"top": "a\ud83d"}))
+    assert bench.inbox.list()[0].metrics == {"top": "a?"}

@@ -127,7 +127,8 @@ create table problems (
     entity varchar,
     onset timestamptz,
     until timestamptz,
-    recovered_at timestamptz
+    recovered_at timestamptz,
+    horizon timestamptz
 );
 
 create table timeline (
