@@ -11,6 +11,7 @@ from scoutbench.domain.reports import Finding
 from scoutbench.domain.runs import Outcome
 from scoutbench.errors import RefusedError, StaleError
 from scoutbench.ledger.request import Request
+from scoutbench.locating import NOW_VARIABLE
 from scoutbench.running.engine.redaction import Redactor
 from scoutbench.running.engine.wire import describe
 
@@ -28,6 +29,8 @@ class RunSession:
     def start(self, ask: Callable[[Any], Any]) -> None:
         from scoutbench.running.run import Run
 
+        # So that `sb.open()` and the command line, called from a cell, see nothing later either.
+        os.environ[NOW_VARIABLE] = self.request.ticket.now.isoformat()
         RunSession.active = Run(self.request, ask)
 
     def finish(self) -> Outcome:

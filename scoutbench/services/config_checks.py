@@ -5,6 +5,10 @@ from scoutbench.workspace import Workspace
 
 
 def check_against_workspace(workspace: Workspace, changes: Json) -> None:
+    if any(isinstance(value, str | dict | list) for value in changes.values()):
+        from scoutbench.running.supervisor import refuse_secrets
+
+        refuse_secrets(workspace.settings, changes)
     if query := changes.get("precheck_query"):
         from scoutbench.running.precheck import bound
         from scoutbench.tables.sql import check_select

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from scoutbench.errors import InvalidError
+from scoutbench.errors import InvalidError, RefusedError
 from tests.helpers import DAY, HOUR, NOW, events, make_scout, set_clock
 
 REPORT = 'run.report(key="k", title="Title", summary="Summary", evidence=["Seen"])'
@@ -154,11 +154,50 @@ def test_a_run_reads_notes_and_approved_metrics(bench):
 
 
 def test_a_secret_reaches_neither_the_notebook_nor_the_database(bench, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "sk-very-secret")
+    monkeypatch.setenv("OPENAI_API_KEY", "sk/very-secret")
     result = run(
         bench,
-        'import os; key = os.environ["OPENAI_API_KEY"]; print(key)',
-        'run.report(key="k", title=key, summary=key, evidence=[key])',
+        'import os, urllib.parse as url; key = os.environ["OPENAI_API_KEY"]; print(key)',
+        'run.report(key="k", title=key, summary=url.quote_plus(key), evidence=[key])',
+        'run.remember("a:b", key); run.advance("c", key); run.sql("select $k", {"k": key})',
     )
+    for given in ({"note": "Use sk/very-secret"}, {"parameters": {"a": ["sk/very-secret"]}}):
+        with pytest.raises(RefusedError, match="holds a secret"):
+            bench.scouts.run("s", **given)
+    with pytest.raises(RefusedError, match="holds a secret"):
+        bench.scouts.configure("s", precheck_query="select 'sk/very-secret'")
     assert bench.inbox.list()[0].title == "[secret]"
-    assert "sk-very-secret" not in Path(result.notebook).read_text()
+    stored = [rows.to_pylist() for rows in bench.workspace.store.dump().values()]
+    assert "very-secret" not in Path(result.notebook).read_text() + str(stored)
+
+
+def test_a_weak_secret_garbles_no_name_or_path(bench, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "postgres")
+    monkeypatch.setenv("ANTHROPIC_API_KEY", f"{NOW:%Y%m%d}")
+    make_scout(bench, "postgres-lag", REPORT)
+    assert Path(bench.scouts.run("postgres-lag").notebook).is_file()
+    assert [report.scout for report in bench.inbox.list()] == ["postgres-lag"]
+
+
+def test_a_problem_with_an_onset_does_not_recover_for_want_of_rows(bench):
+    bench.load(events([NOW - 2 * HOUR, NOW - HOUR]))
+    cell = """
+        errors = run.sql("from events where timestamp >= $since and event = '$pageview'")
+        if len(errors):
+            onset = errors["timestamp"].min()
+            run.report(key="k", title="T", summary="S", evidence=[errors], onset=onset)
+        else:
+            run.recovered("k")
+    """
+    run(bench, cell)
+    set_clock(bench, NOW + 2 * HOUR)
+    bench.scouts.run("s")
+    assert bench.inbox.counts() == {"ready": 1}
+    bench.load(events([NOW + HOUR], event="other"))
+    bench.scouts.run("s")
+    assert bench.inbox.counts() == {"recovered": 1}
+
+
+def test_a_workbench_opened_in_a_cell_has_the_runs_clock(bench):
+    bench.load(events([NOW - HOUR, NOW + HOUR]))
+    assert run(bench, 'run.close(str(len(sb.open().sql("from events"))))').summary == "1"
