@@ -12,6 +12,8 @@ from typing import Any
 from scoutbench.domain.records import Json, stable_id
 from scoutbench.errors import InvalidError, suggest
 
+_MAGIC = re.compile(r"(?m)^((?:[\w, ]+= *)?)[%!].*$")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Parameter:
@@ -25,13 +27,23 @@ class Parameter:
 def parse_notebook(content: bytes, where: str) -> Json:
     """The notebook's cells without outputs, so that running it by hand is not a new version."""
     try:
-        cells = [
-            (cell["cell_type"], "".join(cell["source"]), cell.get("metadata", {}).get("tags", []))
-            for cell in json.loads(content)["cells"]
-        ]
+        saved = json.loads(content)
+        kernel = (saved.get("metadata") or {}).get("kernelspec") or {}
+        language = (kernel.get("language") or "python").lower()
+        cells = _authored(saved["cells"])
+        notebook = new_notebook((c["cell_type"], "".join(c["source"]), _tags(c)) for c in cells)
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        raise InvalidError(f"{where} is not a Jupyter notebook in format 4 ({error}).") from None
-    return new_notebook(cells)
+        reason = f"it has no {error}" if isinstance(error, KeyError) else error
+        raise InvalidError(
+            f"{where} is not a Jupyter notebook in format 4 ({reason}). "
+            "Open and save it in JupyterLab."
+        ) from None
+    if not language.startswith("python"):
+        raise InvalidError(f"{where} is in {kernel['language']}. A scout is written in Python.")
+    for cell, kept in zip(cells, notebook["cells"], strict=True):
+        if cell.get("attachments"):  # images pasted into Markdown
+            kept["attachments"] = cell["attachments"]
+    return notebook
 
 
 def new_notebook(cells: Iterable[tuple[str, str, list[str]]]) -> Json:
@@ -68,7 +80,7 @@ def declared_parameters(notebook: Json) -> dict[str, Parameter] | None:
     tagged = (c for c in notebook["cells"] if "parameters" in c["metadata"].get("tags", ()))
     if (cell := next(tagged, None)) is None:
         return None
-    source = re.sub(r"(?m)^[%!].*$", "", cell["source"])
+    source = _MAGIC.sub(r"\1None", cell["source"])
     try:
         statements = ast.parse(source).body
     except SyntaxError as error:
@@ -102,6 +114,18 @@ def check_parameters(
             )
         if name not in declared:
             raise InvalidError(f"{scout} has no parameter {name!r}.{suggest(name, declared)}")
+
+
+def _tags(cell: Json) -> list[str]:
+    return list(dict.fromkeys((cell.get("metadata") or {}).get("tags") or ()))
+
+
+def _authored(cells: list[Json]) -> list[Json]:
+    """Without what papermill added to an executed copy, whose values would beat the defaults."""
+    added = {"papermill-error-cell-tag"}
+    if any("parameters" in _tags(cell) for cell in cells):
+        added.add("injected-parameters")
+    return [cell for cell in cells if added.isdisjoint(_tags(cell))]
 
 
 def _literal(node: ast.expr | None) -> Any:

@@ -104,3 +104,35 @@ def test_a_skill_holds_nothing_from_outside_its_folder(tmp_path):
     assert list(read_skill(tmp_path / "test").files) == ["SKILL.md", "scout.ipynb"]
     with pytest.raises(InvalidError, match="not a path inside"):
         skill().with_files({"../escape.md": ""})
+
+
+def saved_notebook(*cells, **metadata):
+    document = {"cells": list(cells), "metadata": metadata, "nbformat": 4, "nbformat_minor": 2}
+    return Skill.of("a", {"SKILL.md": CLEAN, "scout.ipynb": json.dumps(document)})
+
+
+def code(source, *tags):
+    return {"cell_type": "code", "source": source, "metadata": {"tags": tags}}
+
+
+def test_an_executed_notebook_does_not_keep_the_values_of_its_run():
+    defaults = code("size = 1", "parameters")
+    executed = saved_notebook(defaults, code("size = 5", "injected-parameters"))
+    assert executed == saved_notebook(defaults)
+
+
+def test_a_pasted_image_is_kept():
+    image = {"a.png": {"image/png": "AAAA"}}
+    cell = {"cell_type": "markdown", "source": "![](attachment:a.png)", "attachments": image}
+    assert saved_notebook(cell).notebook["cells"][0]["attachments"] == image
+
+
+def test_magics_may_stand_among_the_parameters():
+    cell = code("%precision 2\nhome = %env HOME\nlike = '%a'\nodd = 7 % 2", "parameters")
+    defaults = {name: p.default for name, p in saved_notebook(cell).parameters.items()}
+    assert defaults == {"home": None, "like": "%a", "odd": None}
+
+
+def test_a_notebook_in_another_language_is_refused():
+    with pytest.raises(InvalidError, match="is in R"):
+        saved_notebook(code("x <- 1"), kernelspec={"name": "ir", "language": "R"})
