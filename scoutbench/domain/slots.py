@@ -127,9 +127,14 @@ def slots_within(config: Config, span: timedelta, last: datetime, zone: ZoneInfo
 
 
 def first_since(config: Config, now: datetime, zone: ZoneInfo) -> datetime:
-    """`since` for a first run: one interval back, or one gap between cron slots."""
-    coming, following = islice(slots_after(config, now, zone), 2)
-    return now - (following - coming)
+    """`since` for a first run: one interval back, or the gap before the latest cron slot."""
+    if config.run_cron_schedule is None:
+        return now - config.interval
+    reach, passed = timedelta(hours=2), list[datetime]()
+    while len(passed) < 2:
+        passed = [*takewhile(lambda slot: slot <= now, slots_after(config, now - reach, zone))]
+        reach *= 4
+    return now - (passed[-1] - passed[-2])
 
 
 def describe_schedule(config: Config) -> str:

@@ -108,3 +108,14 @@ def test_a_tripped_breaker_probes_on_a_day_of_23_hours():
 def test_a_bad_cron_is_refused(cron, complaint):
     with pytest.raises(InvalidError, match=complaint):
         checked_cron(cron)
+
+
+@pytest.mark.parametrize(
+    ("cron", "day", "back"),
+    [("0 9 * * 1-5", 2, 3), ("0 9 * * 1-5", 5, 1), ("0 9 1 * *", 1, 28), ("0 9 29 2 *", 1, 1461)],
+)
+def test_a_first_cron_run_looks_back_to_the_slot_before_its_own(cron, day, back):
+    times = dict.fromkeys(("status_at", "enabled_at", "created_at"), NOW)
+    config = Config(name="a", run_cron_schedule=cron, **times)
+    now = datetime(2026, 3, day, 9, 10, tzinfo=UTC)
+    assert slots.first_since(config, now, ZoneInfo("UTC")) == now - back * DAY
