@@ -9,6 +9,7 @@ import polars as pl
 
 from scoutbench.analysis import charts
 from scoutbench.domain.records import Json
+from scoutbench.domain.words import plural as plural
 
 
 class Result(ABC):
@@ -69,10 +70,6 @@ def number(value: float) -> str:
 
 def percent(share: float) -> str:
     return "n/a" if math.isnan(share) else f"{number(100 * share)}%"
-
-
-def plural(count: float, one: str, many: str = "") -> str:
-    return f"{count:,.0f} {one if count == 1 else many or one + 's'}"
 
 
 def label(value: object, limit: int = 60) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from scoutbench.domain.words import plural
 from scoutbench.errors import InvalidError
 
 TimeLike = datetime | date | str
@@ -84,6 +85,5 @@ def format_duration(span: timedelta) -> str:
     seconds = span.total_seconds()
     for name, size, start in (("day", 86400, 2), ("hour", 3600, 1), ("minute", 60, 1)):
         if seconds >= size * start:
-            count = round(seconds / size)
-            return f"{count} {name}{'' if count == 1 else 's'}"
+            return plural(round(seconds / size), name)
     return f"{seconds:.0f} seconds"

@@ -66,7 +66,11 @@ class Config(Record):
 
     @property
     def short_name(self) -> str:
-        return self.name.removeprefix(PREFIX)
+        return short_name(self.name)
+
+
+def short_name(scout: str) -> str:
+    return scout.removeprefix(PREFIX)
 
 
 def checked_name(name: str) -> str:

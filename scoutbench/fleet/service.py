@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from scoutbench import shipped
-from scoutbench.domain.config import PREFIX
+from scoutbench.domain.config import PREFIX, short_name
 from scoutbench.domain.records import Listing
 from scoutbench.errors import InvalidError, NotFoundError, ScoutbenchError, suggest
 from scoutbench.services.scouts import Scouts
@@ -93,7 +93,7 @@ class Fleet:
 
     def _install(self, skill: Skill) -> None:
         scouts, folder = Scouts(self.workspace), self.workspace.skills / skill.name
-        config = next((c for c in scouts.list() if c.short_name == _short(skill.name)), None)
+        config = next((c for c in scouts.list() if c.short_name == short_name(skill.name)), None)
         if config and config.name != skill.name:
             raise InvalidError(f"Your own scout {config.name} has its name.")
         try:
@@ -111,9 +111,9 @@ class Fleet:
             write_atomically(self._path, f"{document}\n".encode())
 
     def _find(self, name: str) -> Skill:
-        if skill := self._shipped.get(PREFIX + _short(name)):
+        if skill := self._shipped.get(PREFIX + short_name(name)):
             return skill
-        hint = suggest(_short(name), list(map(_short, self._shipped)))
+        hint = suggest(short_name(name), list(map(short_name, self._shipped)))
         raise NotFoundError(f"{name!r} is not one of the canonical scouts.{hint}")
 
     def _seeds(self) -> dict[str, str]:
@@ -133,7 +133,3 @@ class Fleet:
     def _shipped(self) -> dict[str, Skill]:
         folders = sorted(shipped.SKILLS.glob(f"{PREFIX}*/{MANIFEST}"))
         return {path.parent.name: read_skill(path.parent) for path in folders}
-
-
-def _short(name: str) -> str:
-    return name.removeprefix(PREFIX)

@@ -13,6 +13,7 @@ from scoutbench.domain.objects import Author
 from scoutbench.domain.records import Json, plain
 from scoutbench.domain.reports import HARNESS, Finding, Report
 from scoutbench.domain.runs import COMPLETE, EFFECTIVE, Outcome, QueryLog, RunResult, Ticket
+from scoutbench.domain.words import plural
 from scoutbench.errors import BusyError, ScoutbenchError, describe_error
 from scoutbench.ledger import checks
 from scoutbench.ledger.filing import Filing
@@ -122,7 +123,7 @@ class _Commit:
             self._report(effect)
         if effects.records:
             self.db.insert(*effects.records)
-            self.remarks.append(f"Recorded {_count(len(effects.records), 'record')}.")
+            self.remarks.append(f"Recorded {plural(len(effects.records), 'record')}.")
         self._write(effects)
         self._settle(effects)
         return self
@@ -130,7 +131,7 @@ class _Commit:
     def summary(self) -> str:
         states = Counter(finding["state"] for finding in self.findings)
         done = [
-            f"{verb} {_count(states[state], 'report')}."
+            f"{verb} {plural(states[state], 'report')}."
             for state, verb in (("new", "Filed"), ("changed", "Updated"))
             if states[state]
         ]
@@ -205,7 +206,3 @@ class _Commit:
             verdict, reason = "error", f"The run was {self.outcome.status} and gave no verdict."
         checks.settle(self.db, check, verdict, reason, self.author, self.destinations)
         self.remarks.append(f"Check {check.id}: {verdict}.")
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -10,6 +10,7 @@ from scoutbench.domain.clock import format_duration
 from scoutbench.domain.config import Config
 from scoutbench.domain.records import Json, Listing, Record
 from scoutbench.domain.runs import Progress
+from scoutbench.domain.words import plural
 from scoutbench.ledger.scouts import read_fleet
 from scoutbench.store import Db
 
@@ -110,8 +111,7 @@ def _scout(
         urgent = config.enabled and last["status"] == "failed"
         (problems if urgent else remarks).append(f"Its last run {verb}: {last['summary']}")
     if progress.skips:
-        plural = "" if progress.skips == 1 else "s"
-        remarks.append(f"Its precheck has skipped {progress.skips:,} slot{plural} in a row.")
+        remarks.append(f"Its precheck has skipped {plural(progress.skips, 'slot')} in a row.")
     if not config.emit:
         remarks.append("It only makes dry runs (emit=false).")
     return ScoutHealth(

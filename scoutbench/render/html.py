@@ -13,8 +13,9 @@ from zoneinfo import ZoneInfo
 from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from scoutbench.domain.config import short_name
 from scoutbench.render.markdown import markdown_html
-from scoutbench.render.values import UTC_ZONE, clipped, short_name, value_text, words
+from scoutbench.render.values import UTC_ZONE, clipped, value_text, words
 
 _TONES = {
     "bad": "P0 P1 failed error dead aborted paused_by_system stale missed flagged",

@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from markupsafe import Markup
 
 from scoutbench.domain.checks import Check
+from scoutbench.domain.config import short_name
 from scoutbench.domain.objects import Annotation
 from scoutbench.domain.records import Json
 from scoutbench.domain.reports import Report, ReportEvent, segment_label
@@ -17,7 +18,7 @@ from scoutbench.render import html
 from scoutbench.render.charts import chart_html
 from scoutbench.render.markdown import code_block, escape, safe_markdown
 from scoutbench.render.tables import records_html, table_html, table_markdown
-from scoutbench.render.values import UTC_ZONE, short_name, value_text, words
+from scoutbench.render.values import UTC_ZONE, value_text, words
 
 SHOWN_SEGMENTS = 20
 SHOWN_EVIDENCE_ROWS = 10

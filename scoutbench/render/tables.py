@@ -10,10 +10,11 @@ from zoneinfo import ZoneInfo
 
 from markupsafe import Markup
 
+from scoutbench.domain.config import short_name
 from scoutbench.domain.records import plain, to_json
 from scoutbench.render import html
 from scoutbench.render.markdown import escape, pipe_table
-from scoutbench.render.values import UTC_ZONE, clipped, is_number, short_name, value_text, words
+from scoutbench.render.values import UTC_ZONE, clipped, is_number, value_text, words
 
 SHOWN_ROWS = 50
 MAX_CELL = 300

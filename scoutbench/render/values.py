@@ -6,7 +6,6 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from scoutbench.domain.clock import format_duration, format_time
-from scoutbench.domain.config import PREFIX
 from scoutbench.domain.records import to_json
 
 UTC_ZONE = ZoneInfo("UTC")
@@ -42,10 +41,6 @@ def value_text(value: Any, zone: ZoneInfo = UTC_ZONE) -> str:
 def words(name: str) -> str:
     """A field's name or a status as a label: `pending_input` reads `Pending input`."""
     return "ID" if name == "id" else name[:1].upper() + name[1:].replace("_", " ")
-
-
-def short_name(scout: str) -> str:
-    return scout.removeprefix(PREFIX)
 
 
 def clipped(text: str, limit: int) -> str:

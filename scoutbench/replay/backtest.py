@@ -8,13 +8,13 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 
-from scoutbench.analysis.results import plural
 from scoutbench.cluster import Workers
 from scoutbench.domain.clock import TimeLike, format_duration, format_time, parse_time
 from scoutbench.domain.config import PREFIX
 from scoutbench.domain.records import Json, Listing
 from scoutbench.domain.reports import Report
 from scoutbench.domain.runs import Outcome, RunResult
+from scoutbench.domain.words import plural
 from scoutbench.errors import NotFoundError, ScoutbenchError
 from scoutbench.replay import charts, display, scoring
 from scoutbench.replay.plan import Replay

@@ -9,10 +9,10 @@ from itertools import islice, takewhile
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
-from scoutbench.analysis.results import plural
 from scoutbench.domain import slots
 from scoutbench.domain.config import Config, checked_changes
 from scoutbench.domain.records import stable_id
+from scoutbench.domain.words import plural
 from scoutbench.errors import InvalidError, RefusedError
 from scoutbench.ledger.request import World
 from scoutbench.replay.incidents import Incident

@@ -9,10 +9,11 @@ import polars as pl
 from scoutbench.analysis import Themes
 from scoutbench.analysis.charts import series_chart
 from scoutbench.authoring.exploring import Suggestions
+from scoutbench.domain.config import short_name
 from scoutbench.domain.records import Json
 from scoutbench.errors import NotFoundError, suggest
 from scoutbench.render import html
-from scoutbench.render.values import clipped, short_name
+from scoutbench.render.values import clipped
 from scoutbench.tables.sql import quote_name
 from scoutbench.widgets import parts
 from scoutbench.widgets.kit import Chart, Panel, Region, Table, Tabs, column, controls, row

@@ -1,9 +1,9 @@
 """The first page: what the data holds, and what watches it."""
 
+from scoutbench.domain.config import short_name
 from scoutbench.domain.reports import ACTIVE
 from scoutbench.fleet.coverage import Coverage
 from scoutbench.render import html
-from scoutbench.render.values import short_name
 from scoutbench.tables.profile import Profile
 from scoutbench.tables.schema import Field
 from scoutbench.widgets import parts

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from scoutbench.analysis.results import plural
 from scoutbench.domain.records import to_json
 from scoutbench.domain.reports import HARNESS, Report
 from scoutbench.domain.runs import EFFECTIVE
+from scoutbench.domain.words import plural
 from scoutbench.replay.backtest import Backtest
 from scoutbench.replay.cases.spec import Expectation
 

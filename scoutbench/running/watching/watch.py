@@ -13,8 +13,9 @@ from scoutbench.analysis import charts
 from scoutbench.analysis.anomalies import anomalies
 from scoutbench.analysis.attribution import Drivers, drivers
 from scoutbench.analysis.episodes import Episode, episodes
-from scoutbench.analysis.results import Result, plural
+from scoutbench.analysis.results import Result
 from scoutbench.domain.records import Json, Listing, plain
+from scoutbench.domain.words import plural
 from scoutbench.running.watching.subject import Subject
 
 CUT = "_cut"
