@@ -14,7 +14,7 @@ import tempfile
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from multiprocessing import get_context
@@ -23,14 +23,14 @@ from unittest.mock import patch
 
 import papermill
 import polars as pl
-import psutil
+from common import HOUR, add_past_runs, cpu_seconds, total
 from engine import START, light_bench
 
 import scoutbench as sb
 from scoutbench.demo.product import generate
 from scoutbench.workspace import NOW_VARIABLE
 
-END, HOUR, DAYS = datetime(2026, 3, 1, tzinfo=UTC), timedelta(hours=1), 70
+END, DAYS = datetime(2026, 3, 1, tzinfo=UTC), 70
 LIGHT_SLOTS, PAST_RUNS = 300, 100_000
 PARAMETERS = {"dimensions": ["properties.$browser", "properties.$geoip_country_code"]}
 
@@ -42,22 +42,10 @@ class Cost:
     megabytes: float = 0
 
 
-def total(read):
-    """A figure summed over this process and all below it."""
-    figures, me = [], psutil.Process()
-    for process in (me, *me.children(recursive=True)):
-        with suppress(psutil.Error):
-            figures.append(read(process))
-    return sum(figures)
-
-
 @contextmanager
 def measured(runs):
     """The cost of the block, for each of its runs."""
     cost, done = Cost(), threading.Event()
-
-    def cpu():
-        return total(lambda process: sum(process.cpu_times()[:4]))
 
     def memory(process):
         used = process.memory_full_info()
@@ -68,12 +56,12 @@ def measured(runs):
             cost.megabytes = max(cost.megabytes, total(memory))
 
     threading.Thread(target=sample, daemon=True).start()
-    cpu_before, began = cpu(), time.perf_counter()
+    cpu_before, began = cpu_seconds(), time.perf_counter()
     yield cost
     cost.wall = (time.perf_counter() - began) / runs
     done.set()
     time.sleep(0.6)  # a worker's CPU time counts once its parent has reaped it
-    cost.cpu = (cpu() - cpu_before) / runs
+    cost.cpu = (cpu_seconds() - cpu_before) / runs
 
 
 def stock(bench, name, moments):
@@ -115,12 +103,7 @@ def light(root):
     stock(bench, config.name, [START])
     before = compare("a light scout", bench, config.name, START, LIGHT_SLOTS, "30 to 50")
     bench.scouts.run(config.name)
-    with bench.workspace.store.transaction() as db:
-        db.execute(
-            "insert into runs select run.* replace (md5(n::varchar)[:12] as id) "
-            "from (from runs limit 1) run, range(?) t(n)",
-            PAST_RUNS,
-        )
+    add_past_runs(bench, PAST_RUNS)
     after, _ = backtest(bench, config.name, START, LIGHT_SLOTS)
     print(f"  {after.cpu / before.cpu:.2f} times that CPU time with {PAST_RUNS:,} past runs")
 

@@ -14,12 +14,13 @@ import tempfile
 import time
 from collections import defaultdict
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from pathlib import Path
 from statistics import median
 
 import papermill
 import polars as pl
+from common import HOUR, add_light_scout
 
 import scoutbench as sb
 from scoutbench.ledger.commit import commit
@@ -27,23 +28,11 @@ from scoutbench.ledger.request import build_request, current_world, new_ticket
 from scoutbench.ledger.scouts import get_progress
 from scoutbench.running.engine import Worker
 from scoutbench.running.supervisor import supervise
-from scoutbench.skills import Skill
-from scoutbench.skills.notebook import dump_notebook, new_notebook
 from scoutbench.store import Store
 
-START, HOUR = datetime(2026, 1, 1, tzinfo=UTC), timedelta(hours=1)
+START = datetime(2026, 1, 1, tzinfo=UTC)
 DAYS, EVENTS = 60, 100_000
 RUNS_A_ROUND, SLOTS_A_ROUND = 4, 20
-CELLS = [
-    "limit = 500",
-    "import scoutbench as sb\nrun = sb.current_run()",
-    'counts = run.sql("select event, count(*) as n from events where timestamp >= $since'
-    ' group by 1 order by 1")\ncounts',
-    'errors = counts.filter(event="$exception")["n"].sum()\nprint(errors, "errors")',
-    'run.remember("pattern:errors:last", str(errors))',
-    'if errors > limit:\n    run.report(key="errors", title="Errors", summary="Many.",'
-    " evidence=[run.evidence(counts)])",
-]
 
 
 def light_bench(root):
@@ -56,11 +45,7 @@ def light_bench(root):
             distinct_id=(index % 997).cast(pl.String),
         )
     )
-    cells = [("code", cell, [] if n else ["parameters"]) for n, cell in enumerate(CELLS)]
-    manifest = "---\nname: light\ndescription: Counts errors.\n---\n\nCount errors.\n"
-    files = {"SKILL.md": manifest, "scout.ipynb": dump_notebook(new_notebook(cells))}
-    settings = {"run_interval_minutes": 60}
-    return bench, bench.scouts.create("light", source=Skill.of("light", files), settings=settings)
+    return bench, add_light_scout(bench)
 
 
 def slots(bench, config, worker):

@@ -22,18 +22,12 @@ from statistics import median
 
 import papermill
 import polars as pl
+from common import add_light_scout, add_past_runs
 
 import scoutbench as sb
 from scoutbench.schedule.tick import Tick
-from scoutbench.skills import Skill
-from scoutbench.skills.notebook import dump_notebook, new_notebook
 
 START = datetime(2026, 3, 2, 12, tzinfo=UTC)
-CELLS = [
-    "import scoutbench as sb\nrun = sb.current_run()",
-    "count = run.sql('select count(*) from events where timestamp >= $since').item()",
-    "run.remember('pattern:light:count', str(count))",
-]
 
 
 def build(root: Path, scouts: int, past_runs: int) -> sb.Workbench:
@@ -41,20 +35,11 @@ def build(root: Path, scouts: int, past_runs: int) -> sb.Workbench:
     bench = sb.init(root, fleet=False, now=START)
     times = [START + timedelta(minutes=minute) for minute in range(-5_000, 5_000)]
     bench.load(pl.DataFrame({"timestamp": times, "event": "$pageview", "distinct_id": "u"}))
-    notebook = dump_notebook(new_notebook([("code", cell, []) for cell in CELLS]))
-    manifest = "---\nname: light\ndescription: Counts events.\n---\n"
-    skill = Skill.of("light", {"SKILL.md": manifest, "scout.ipynb": notebook})
-    bench.scouts.create("light", source=skill, settings={"run_interval_minutes": 60})
+    add_light_scout(bench)
     for number in range(scouts - 1):
-        settings = {"run_interval_minutes": 43_200}
-        bench.scouts.create(f"other-{number}", source=skill, settings=settings)
+        add_light_scout(bench, f"other-{number}", minutes=43_200)
     bench.tick()
-    with bench.workspace.store.transaction() as db:
-        db.execute(
-            "insert into runs select run.* replace (md5(n::varchar)[:12] as id, null as notebook, "
-            'run."now" - to_minutes(n + 1) as "now") from (from runs limit 1) run, range(?) t(n)',
-            past_runs,
-        )
+    add_past_runs(bench, past_runs)
     return bench
 
 

@@ -17,14 +17,14 @@ from statistics import median
 from typing import Any
 
 import duckdb
+from common import add_reports
 
 import scoutbench as sb
 from scoutbench import widgets
-from scoutbench.domain.reports import Report
 
 sys.path.insert(0, str(Path(__file__).parent.parent))  # for the tests' browser driver
 from tests.browser import driver
-from tests.helpers import HOUR, NOW
+from tests.helpers import NOW
 
 SLIDER_MS, INBOX_MS = 150, 1000
 STEPS = 15
@@ -61,24 +61,8 @@ def furnish(folder: Path, events: int, reports: int) -> sb.Workbench:
     rows = _EVENTS.format(now=NOW.isoformat(), events=events)
     duckdb.sql(rows).write_parquet(str(folder / "events.parquet"))
     bench.load(folder / "events.parquet", append=True)
-    with bench.workspace.store.transaction() as db:
-        db.insert(*map(report, range(reports)))
+    add_reports(bench, reports, [f"scout-{number}" for number in range(14)])
     return bench
-
-
-def report(number: int) -> Report:
-    times = dict.fromkeys(("created_at", "updated_at", "last_seen_at"), NOW - number * HOUR)
-    return Report(
-        id=f"{number:012x}",
-        key=str(number),
-        scout=f"scout-{number % 14}",
-        status="ready",
-        priority=f"P{number % 4}",
-        title=f"Checkout errors in segment {number} rose to 120, against 14 expected",
-        summary="It left its usual range. " * 20,
-        evidence=[{"text": "Seen.", "rows": [{"observed": 120, "expected": 14}] * 20}],
-        **times,
-    )
 
 
 def cpu_ms(action: Callable[[], object]) -> float:
