@@ -29,9 +29,10 @@ class RunSession:
     def start(self, ask: Callable[[Any], Any]) -> None:
         from scoutbench.running.run import Run
 
+        RunSession.active = run = Run(self.request, ask)
         # So that `sb.open()` and the command line, called from a cell, see nothing later either.
-        os.environ[NOW_VARIABLE] = self.request.ticket.now.isoformat()
-        RunSession.active = Run(self.request, ask)
+        os.environ[NOW_VARIABLE] = run.now.isoformat()
+        run.resources.callback(os.environ.pop, NOW_VARIABLE, None)
 
     def finish(self) -> Outcome:
         outcome = self._end().outcome()
