@@ -34,6 +34,8 @@ from scoutbench.trials.verdict import (
 
 _SILENT = Grade("not_applicable", "The run filed and changed no report.")
 _WAITING = Grade("unknown", "Not scored yet.")
+_FEW_UNITS = 5
+"""Fewer days say nothing of how far one can differ, so all of a day's verdicts might."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -264,6 +266,8 @@ class Comparison:
                     gains[unit] += passed - theirs[slot]
                     sizes[unit] += 1
         step = self.plan.repeats if self.plan.end else 1
+        if 0 < len(sizes) < _FEW_UNITS:
+            step = max(sizes.values())
         return Paired.of(((gains[unit], size) for unit, size in sizes.items()), step)
 
     @cached_property

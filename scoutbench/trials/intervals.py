@@ -16,8 +16,6 @@ from numpy.typing import NDArray
 
 ALPHA = 0.05
 DRAWS = 40_000
-FEW = 5
-"""Fewer units say nothing of how far one can differ, so the added one goes wholly against."""
 _MORE = (1.5, 2, 3, 4, 6, 10, 20)
 
 Unit = tuple[float, float]
@@ -86,8 +84,6 @@ def corrected_tail(differences: int) -> float:
 def _lower(paired: Paired, tail: float) -> float:
     worst = max(paired.step, *(abs(gain) for (gain, _), _ in paired.counted))
     size = sum(size * count for (_, size), count in paired.counted) / paired.units
-    if paired.units < FEW:
-        worst = max(worst, size)
     gains, sizes = -worst * _weights(0, 1), size * _weights(0, 1)
     # Like units share one draw: the sum of n exponential weights is a gamma of shape n.
     for place, ((gain, size), count) in enumerate(paired.counted, 1):

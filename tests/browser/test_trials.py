@@ -15,7 +15,7 @@ def test_a_person_scores_blind_then_reads_the_evidence_and_applies(lab, bench):
     book.get_by_role("tab", name="Score").click()
     for number in (1, 2):
         expect(book.get_by_text(f"Case {number}.")).to_be_visible()
-        report = book.get_by_role("tabpanel", name="Score")
+        report = book.locator(".widget-tab-contents > :visible")
         item = trial.queue(trial.plan.rubric.criterion("useful"))[number - 1]
         advice = trial.case(item).reports[0].next_step
         expect(report).to_contain_text(advice)

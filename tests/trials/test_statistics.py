@@ -28,10 +28,6 @@ def test_an_interval_holds_its_estimate_and_narrows_with_more_data(found):
     assert many.high - many.low < few.high - few.low
 
 
-def test_one_day_of_many_equal_verdicts_does_not_show_that_two_are_alike():
-    assert units(level=1, size=144).interval(0.025).low < -0.9
-
-
 def test_equal_variants_seldom_give_a_winner_and_a_large_gain_usually_does():
     assert sum(simulated(seed, days=42).winner is not None for seed in range(60)) <= 3
     better = {"better": CAUGHT, "gain": 0.5, "deterministic": True, "variants": 3}

@@ -126,6 +126,7 @@ def test_apply_writes_all_that_was_tested_unless_the_scout_has_moved_on(shop, tm
     variant = {"label": "all", "parameters": {"limit": 150}, "notebook": path, **changes}
     trial = shop.trials.run("orders", [variant, *MUTE], **WEEK | {"end": FIRST + 2 * DAY})
     path.unlink()
+    assert trial.variants[1].differences["rubric"].low < -0.9, "one day shows next to nothing"
 
     config, saved = shop.trials.apply(trial.id, "all"), shop.scouts.skill("orders")
 

@@ -45,14 +45,11 @@ class Trials(Panel):
         end: str | None = None,
     ) -> None:
         super().__init__(bench)
-        if not (names := [config.short_name for config in self.bench.scouts.list()]):
+        wanted = self.bench.trials.get(trial).row if trial else None
+        self.scout = parts.scout_choice(self.bench, wanted.scout if wanted else scout)
+        if self.scout is None:
             self.body.empty(parts.NO_SCOUTS)
             return
-        wanted = self.bench.trials.get(trial).row if trial else None
-        scout = wanted.scout if wanted else scout
-        self.scout = controls.choice(
-            "Scout", names, scout and self.bench.scouts.get(scout).short_name
-        )
         self.chosen = controls.choice("Trial", {_NEW: ""}).add_class("sb-grow")
         self._range, self._listing = (start, end), False
         self.page = self.region()

@@ -28,11 +28,10 @@ _COLUMNS = ("title", "enabled", "grader", "pass_condition")
 class Rubric(Panel):
     def __init__(self, bench: Workbench | None = None, *, scout: str | None = None) -> None:
         super().__init__(bench)
-        if not (names := [config.short_name for config in self.bench.scouts.list()]):
+        self.scout = parts.scout_choice(self.bench, scout)
+        if self.scout is None:
             self.body.empty(parts.NO_SCOUTS)
             return
-        chosen = self.bench.scouts.get(scout).short_name if scout else None
-        self.scout = controls.choice("Scout", names, chosen)
         self.standing, self.editor, self.work = Html(), self.region(), self.region()
         self.table = Table((), _COLUMNS, size=30, on_select=self.guarded(self._edit))
         self.body.set(
