@@ -1,9 +1,9 @@
 """The canonical fleet, at its defaults, on generated products with planted incidents and decoys.
 
-    python benchmarks/fleet.py [--products 2] [--seed 1000] [--verbose]
+    python benchmarks/fleet.py [--products 8] [--seed 2000] [--verbose]
     python benchmarks/fleet.py --tick 5000000
 
-The first replays a week of daily ticks on each product, and scores the reports. Seeds below 1000
+The first replays a week of daily ticks on each product, and scores the reports. Seeds below 2000
 were used while the scouts were written. The second times one tick of the whole fleet.
 """
 
@@ -185,8 +185,8 @@ def tick(size: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--products", type=int, default=2)
-    parser.add_argument("--seed", type=int, default=1000, help="of the first product")
+    parser.add_argument("--products", type=int, default=8)
+    parser.add_argument("--seed", type=int, default=2000, help="of the first product")
     parser.add_argument("--verbose", action="store_true", help="list every report and miss")
     parser.add_argument("--tick", type=int, metavar="EVENTS", help="time a tick over so many")
     options = parser.parse_args()

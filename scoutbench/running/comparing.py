@@ -132,10 +132,17 @@ class Comparing(Following, Remembering):
             self._silences[asked] = Listing(silences(self, *asked))
         return self._silences[asked]
 
-    def shared_cause(self, finding: Json, *, table: str = "events") -> Json:
-        """A finding of `follow`, with the cause that other scouts would give it."""
-        from scoutbench.running.hourly.causes import shared_cause
+    def shared_cause(
+        self, finding: Json, *, table: str = "events", after: str | None = None
+    ) -> Json:
+        """A finding of `follow`, with the cause that other scouts would give it.
 
+        `after` is the key of an earlier sign of the same thing, whose open report it joins.
+        """
+        from scoutbench.running.hourly.causes import open_cause, shared_cause
+
+        if after and (cause := open_cause(self, after)):
+            return finding | {"cause": cause}
         return finding | shared_cause(self, table, finding)
 
     def funnel_steps(self, entry: str | None = "$pageview") -> list[tuple[str, str]]:
@@ -184,9 +191,9 @@ class Comparing(Following, Remembering):
         if not leads:  # it only adds a line to the report on its cause
             content |= {"priority": "P4", "priority_reason": "Another change accounts for it."}
         pages = (where.get("$pathname") for where in (change.segment, change.driver))
+        content.setdefault("reviewers", self.reviewers(change.entity, *paths, *pages))
         self.report(
             **content,
-            reviewers=self.reviewers(change.entity, *paths, *pages),
             cause_within=TOGETHER_HOURS,
             news=news_of(known, change.onset, content["until"]),
         )

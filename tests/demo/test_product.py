@@ -67,7 +67,7 @@ FALLS = {
     "flag_cliff": share(FLAG),
     "segment_drop": share(SEGMENT, "event = '$pageview'"),
     "conversion_drop": share("event = $entity", SEGMENT),
-    "score_drop": f"avg(try_cast(properties ->> '/$survey_response' as int) - 3) filter ({SEGMENT})",
+    "score_drop": f"avg(try_cast(properties->>'/$survey_response' as int) - 3) filter ({SEGMENT})",
     "source_dark": share(SEGMENT),
     "event_dark": share("event = $entity"),
     "table_dark": "count(*)",

@@ -130,3 +130,13 @@ def test_a_few_sales_in_an_empty_segment_are_not_a_revenue_report(bench):
     metric = {"definition": "Sales.", "measure": "sum(properties.$amount)"}
     bench.metrics.save("revenue", dimensions=["$country"], **metric)
     assert titles(bench, "metrics") == []
+
+
+def test_a_collapse_is_reported_before_its_day_ends_and_only_once(bench):
+    paid = [(every(10, -24 * 28, -12), 20), (every(10, -12, 60), 2)]
+    bench.load(pl.concat(stream(times, "paid", amount=amount) for times, amount in paid))
+    bench.metrics.save("revenue", definition="Sales.", measure="sum(properties.$amount)")
+    bench.fleet.reset("metrics")
+    played = bench.backtest(None, NOW, NOW + timedelta(days=3), every="1d")
+    [report] = played.reports
+    assert (report.entity, report.created_at) == ("revenue", NOW)

@@ -136,10 +136,14 @@ def _pin(change: Change) -> Segment:
     return change.driver or dict(list((shared or change.segment).items())[-1:])
 
 
+def open_cause(run: "Comparing", key: str) -> str | None:
+    known = next((p.report_id for p in run.problems if p.key == key), None)
+    return run.get_report(known).cause if known else None
+
+
 def _cause(run: "Comparing", change: Change) -> str:
     """A problem that is open keeps its cause, so that what follows it joins the same report."""
-    known = next((p.report_id for p in run.problems if p.key == change.key), None)
-    if known and (cause := run.get_report(known).cause):
+    if cause := open_cause(run, change.key):
         return cause
     return cause_of(pin) if (pin := _pin(change)) else f"{run.scout}:{change.name}"[:300]
 
