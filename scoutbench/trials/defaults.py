@@ -16,7 +16,7 @@ _UNIT = r"(?:[smhdwx]|min|(?:second|minute|hour|day|week|month|year)s?|times|poi
 _NOT_A_FIGURE = re.compile(
     rf"\w+://\S+|\d{{4}}-\d\d-\d\d(?:[T ]\d\d:[\d:.+Z-]+)?|\d+(?:[:/]\d+)+|\d+(?:\.\d+){{2,}}"
     rf"|\d+ {_MONTH}\b(?: \d{{4}})?|\b{_MONTH} \d+(?:, \d{{4}})?|^\s*\d+[.)] "
-    rf"|\d[\d,.]*[ -]?(?:[%×]|{_UNIT}\b)",
+    rf"|\d[\d,.]*[ -]?(?:[%×]|{_UNIT}\b)|\b(?i:deploy|release|version|build) \d[\d.]*",
     re.MULTILINE,
 )
 _FIGURE = re.compile(

@@ -63,7 +63,8 @@ def prefer(
             one, other = (case.blind() for case in trial.folder.cases([first.item, second.item]))
             answer = judge.prefer(wording(criterion), one, other, vars(trial.plan.rubric.source))
             allowance.spend(answer["cost_usd"])
-            preferred, reason = _SIDES.get(answer["verdict"], answer["verdict"]), answer["reason"]
+            verdict, reason = str(answer["verdict"]), answer["reason"]
+            preferred = _SIDES.get(verdict, verdict)
         verdicts.append(
             {"now": first.now, "probe": first.probe, "preferred": preferred, "reason": reason}
         )

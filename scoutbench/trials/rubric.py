@@ -47,7 +47,7 @@ DEFAULTS = (
         title="Evidence",
         description="A reader can check the figures that a report quotes.",
         pass_condition="Each number in the title and summary appears in the evidence, to the "
-        "precision quoted. Dates, durations, percentages and multiples are not checked.",
+        "precision quoted. Dates, durations, versions, percentages and multiples are not checked.",
         applicability="Reports that quote a number.",
     ),
     Criterion(

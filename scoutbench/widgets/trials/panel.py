@@ -56,7 +56,7 @@ class Trials(Panel):
         self.body.set(row(self.scout, self.chosen), self.page)
         self.guarded(self._list, self.page)(wanted.id if wanted else "")
         self.on(partial(self._list, ""), self.scout, region=self.page)
-        self.on(lambda: self._listing or self._open(), self.chosen, region=self.page)
+        self.on(lambda: None if self._listing else self._open(), self.chosen, region=self.page)
 
     def _list(self, chosen: str) -> None:
         options = {}

@@ -1,5 +1,6 @@
 """Editing a scout's rubric. Changes stay in a draft until it is saved."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from scoutbench.errors import InvalidError
@@ -76,7 +77,8 @@ class Rubric(Panel):
         self.work.say(f"Saved as revision {self.saved.revision}.")
 
     def _draft(self, criteria: list[Criterion]) -> None:
-        self.criteria, self._keep = criteria, lambda: None
+        self.criteria = criteria
+        self._keep: Callable[[], None] = lambda: None
         self.table.set(criteria)
         self.editor.clear()
         unsaved = criteria != self.saved.criteria or self._source is not None
