@@ -15,7 +15,7 @@ from scoutbench.tables.sql.quoting import literal
 MEMORY = "2.5GB"
 """Past this, sorts and joins spill into the folder."""
 PARQUET_OPTIONS = (
-    "format parquet, compression lz4, dictionary_size_limit 4096, write_bloom_filter false"
+    "format parquet, compression snappy, dictionary_size_limit 4096, write_bloom_filter false"
 )
 
 
