@@ -42,7 +42,7 @@ class Settings:
             values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         except UnicodeDecodeError:
             raise InvalidError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-        except tomllib.TOMLDecodeError as error:
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise InvalidError(f"{path} is not valid TOML: {error}.") from None
         zone = parse_zone(values.pop("timezone", "UTC"))
         for name, section in values.items():
