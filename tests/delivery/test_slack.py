@@ -3,7 +3,7 @@ from html import unescape
 from zoneinfo import ZoneInfo
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from scoutbench.delivery.letters import PlainWriter, compose
@@ -110,11 +110,13 @@ def test_no_text_mentions_or_links(text, threaded):
     assert not LIVE.search(" ".join([simple.title, *simple.paragraphs]))
 
 
-@settings(max_examples=25)
-@given(awkward, st.booleans())
-def test_the_longest_report_keeps_within_slacks_limits(text, threaded):
-    fields = {"title": (text * 300)[:300], "summary": (text * 20_000)[:20_000]}
-    for post in posts(letter(SlackWriter(), **fields), threaded=threaded):
+# What grows when it is escaped, what has no place to break, and what makes many sections.
+@pytest.mark.parametrize(
+    "text", ["<", "a&", "😀", "@here ", "```\n<<<<", "\n# Head\n<", "\n- <a> b"]
+)
+def test_the_longest_report_keeps_within_slacks_limits(text):
+    long = letter(SlackWriter(), title=(text * 300)[:300], summary=(text * 20_000)[:20_000])
+    for post in (*posts(long, threaded=False), *posts(long, threaded=True)):
         assert within_slack_limits(post)
         assert not re.search(r"&(?!amp;|lt;|gt;)", words(post))
 

@@ -20,8 +20,12 @@ ENDINGS = {
     "exit": ("import sys; sys.exit(0)", "exited", "sys.exit(0) (cell 2)"),
     "os_exit": ("os._exit(0)", "exited", "exited with code 0"),
     "kill": ("os.kill(os.getpid(), 9)", "killed", "SIGKILL"),
-    # The sum is one call into C, which no signal handler could interrupt.
-    "deadline": ("sum(range(10**15))", "deadline", "deadline of"),
+    # A loop inside C that holds the interpreter's lock, which no signal handler could interrupt.
+    "deadline": (
+        "import ctypes; list(iter(ctypes.PyDLL(None).pause, None))",
+        "deadline",
+        "deadline of",
+    ),
     "memory": (
         "subprocess.run([__import__('sys').executable, '-c',"
         " 'import time; a = b\"x\" * 500 * 2**20; time.sleep(600)'])",
@@ -44,7 +48,8 @@ def test_an_ending_is_named_and_leaves_no_process(tmp_path, monkeypatch, mode, n
     options = {"kernel": mode == "kernel", "memory_mb": 400 if name == "memory" else None}
     with Worker(reuse=mode == "worker") as worker:
         # A deadline that passes before the children start is tried again, longer.
-        for seconds in (1.5, 6, 24) if name == "deadline" else (120,):
+        least = 0.5 if mode in ("fork", "worker") else 2.5
+        for seconds in (least, 3 * least, 30) if name == "deadline" else (120,):
             cells = START_CHILDREN, cell, "result = 'last'"
             execution = worker.execute(job(tmp_path, *cells, deadline_seconds=seconds, **options))
             if (tmp_path / "pids").exists():
