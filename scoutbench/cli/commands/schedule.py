@@ -118,4 +118,6 @@ def _run_line(result: "RunResult") -> str:
 
 
 def _troubles(result: "TickResult") -> list[str]:
-    return [f"The {step} step failed: {error}" for step, error in result.troubles.items()]
+    """One line for each error: a held database fails every step alike."""
+    firsts = {error: step for step, error in reversed(result.troubles.items())}
+    return [f"The {step} step failed: {error}" for error, step in reversed(firsts.items())]

@@ -75,11 +75,10 @@ def config(name: str, settings: tuple[str, ...], parameters: dict[str, Any], as_
 @json_option
 def scouts(tag: str | None, as_json: bool) -> None:
     """List the scouts."""
+    from scoutbench.domain.slots import describe_schedule
+
     configs = open_bench().scouts.list(tag=tag)
-    rows = [
-        {**vars(c), "schedule": c.run_cron_schedule or f"every {c.run_interval_minutes} min"}
-        for c in configs
-    ]
+    rows = [{**vars(config), "schedule": describe_schedule(config)} for config in configs]
     columns = ("name", "status", "schedule", "emit", "tags")
     show(configs, as_json, table(rows, columns, empty="No scouts. Make one: scoutbench new NAME"))
 
