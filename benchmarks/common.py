@@ -1,5 +1,6 @@
 """What the speed benchmarks share: a light scout, a long past, and the cost of every process."""
 
+import time
 from contextlib import suppress
 from datetime import timedelta
 
@@ -76,4 +77,6 @@ def total(read):
 
 
 def cpu_seconds():
-    return total(lambda process: sum(process.cpu_times()[:4]))
+    # The system counts in hundredths of a second, which is too coarse for this process's own calls.
+    own = sum(psutil.Process().cpu_times()[:2])
+    return total(lambda process: sum(process.cpu_times()[:4])) - own + time.process_time()
