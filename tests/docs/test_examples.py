@@ -72,6 +72,9 @@ def examples(page):
 def test_the_examples_run(page, here, product, tmp_path):
     if page.name == "models.md":
         here.connect(sb.open())
+    if page.name == "fleet.md":
+        Path("shop").mkdir()
+        sb.open().sql("from events").write_parquet("shop/events.parquet")
     if page.name == "README.md":
         shutil.copy(ROOT / "data" / "orders.csv", "data")
     shell, names = Shell(tmp_path / "shell", product), {}
