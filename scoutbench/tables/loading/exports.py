@@ -21,6 +21,8 @@ class Export:
     arrived: str = ""
     properties: str = "properties"
     """The column whose keys become properties themselves."""
+    objects: str = ""
+    """Other columns that hold JSON, which its Parquet form writes as text."""
     default_event: str | None = None
     utc: bool = True
     """Its times are in UTC even where they do not say so."""
@@ -54,6 +56,7 @@ EXPORTS = (
         user="distinct_id",
         id="uuid",
         arrived="created_at",
+        objects="person_properties set set_once",
     ),
     Export(
         name="PostHog persons",

@@ -207,11 +207,16 @@ class Shaper:
             self.stored.mapping.get("decimal"), known
         )
         self.learnt["decimal"] = mark
+        export = self.finder.export
+        objects = export.columns("objects") if export and self.events else []
         columns = {}
         for name in names:
             column = Typed(quote_name(name), None if types[name] == '"NULL"' else types[name])
             if name in self._inferred:
                 column = census.typed(name, known[name], mark, self._order, self.notes)
+            elif name in objects and column.type == "VARCHAR":
+                parsed = f"coalesce(try_cast({column.sql} as json), to_json({column.sql}))"
+                column = Typed(parsed, "JSON")
             if column.fault:
                 noun = "a number" if column.type in ("BIGINT", "DOUBLE") else "a time"
                 advice = f" as in earlier rows (--text {name} keeps the column as text)"

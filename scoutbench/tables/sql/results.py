@@ -65,7 +65,8 @@ def explain(error: Exception, tables: Iterable[Table]) -> QueryError:
     if re.search(r'table "person(\.properties)?" not found', message):
         message = (
             "person.properties needs a table named persons, with distinct_id and properties. "
-            "Load PostHog's export of persons."
+            "Load PostHog's export of persons. An export of events may hold them too, as "
+            "properties.person_properties."
         )
     if "Out of Memory" in message:
         message = "The query ran out of memory. Narrow its time window, or group by less."

@@ -163,3 +163,11 @@ def test_json_logs_need_no_event_column(bench):
     load(bench, "app.log", json.dumps({"@timestamp": ISO, "level": "error", "msg": "No."}) + "\n")
     found = bench.sql("select timestamp, event, properties.level from events")
     assert found.rows() == [(MOMENT, "log", "error")]
+
+
+def test_posthogs_person_properties_are_json_though_parquet_holds_them_as_text(bench):
+    row = dict.fromkeys(("uuid", "event", "distinct_id"), "a")
+    row |= dict.fromkeys(("timestamp", "created_at"), "2026-01-01")
+    bench.load(pl.DataFrame([row | {"person_properties": '{"seats": 3}', "set": "not JSON"}]))
+    found = bench.sql("select properties.person_properties.seats, properties.set from events")
+    assert found.rows() == [(3, "not JSON")]
