@@ -19,7 +19,7 @@ from scoutbench.ledger import checks
 from scoutbench.ledger.filing import Filing
 from scoutbench.ledger.notes import store_memory
 from scoutbench.ledger.objects import apply_intents, save_object
-from scoutbench.ledger.scouts import find_config, get_progress
+from scoutbench.ledger.scouts import find_config, get_progress, held_since
 from scoutbench.store import Db, Store
 
 _LISTED = 10
@@ -90,6 +90,8 @@ def _advance(db: Db, outcome: Outcome, *, live: bool) -> None:
             # A run set in the future has looked at time that has yet to fill with rows.
             if since == ticket.now:
                 changes["cursors"] = {**progress.cursors, **outcome.effects.cursors}
+    elif progress.since is None:
+        changes["since"] = held_since(progress, ticket)
     db.update(progress, **changes)
 
 

@@ -5,10 +5,11 @@ from datetime import datetime
 from typing import ClassVar
 from zoneinfo import ZoneInfo
 
+from scoutbench.domain.clock import Clock
 from scoutbench.domain.config import PREFIX, RULES, Config
 from scoutbench.domain.objects import Author
 from scoutbench.domain.records import Json, Record, stable_id
-from scoutbench.domain.runs import Progress
+from scoutbench.domain.runs import Progress, Ticket
 from scoutbench.domain.slots import planned_slot
 from scoutbench.errors import NotFoundError, suggest
 from scoutbench.ledger.activity import log_change
@@ -55,6 +56,13 @@ def get_progress(db: Db, scout: str) -> Progress:
     if progress is None:
         db.insert(progress := Progress(scout=scout))
     return progress
+
+
+def held_since(progress: Progress, ticket: Ticket) -> datetime | None:
+    """`since` after a slot that was not completed. Until one is, it stays at the first slot's."""
+    if progress.since is None and ticket.triggered_by == "schedule" and not ticket.dry_run:
+        return min(ticket.since, Clock.wall())
+    return progress.since
 
 
 def read_fleet(db: Db) -> list[tuple[Config, Progress]]:

@@ -9,7 +9,7 @@ from scoutbench.domain.records import Json, plain
 from scoutbench.domain.slots import first_since
 from scoutbench.errors import InvalidError, ScoutbenchError, suggest
 from scoutbench.ledger.request import Request
-from scoutbench.ledger.scouts import get_progress
+from scoutbench.ledger.scouts import get_progress, held_since
 from scoutbench.ledger.view import LedgerView
 from scoutbench.skills import Skill
 from scoutbench.store import Store
@@ -83,5 +83,6 @@ def gate(request: Request, store: Store) -> Request | None:
         return replace(request, precheck_rows=verdict.rows)
     with store.transaction() as db:
         progress = get_progress(db, request.ticket.scout)
-        db.update(progress, running=None, skips=progress.skips + 1, skipped_at=request.ticket.now)
+        skip = {"skips": progress.skips + 1, "skipped_at": request.ticket.now}
+        db.update(progress, running=None, since=held_since(progress, request.ticket), **skip)
     return None

@@ -194,3 +194,11 @@ def test_the_config_overrides_the_frontmatters_precheck_and_only_schedules_use_i
     assert bench.scouts.precheck("s").query == "select false"
     bench.scouts.configure("s", precheck_disabled=True)
     assert bench.scouts.precheck("s").starts
+
+
+@pytest.mark.parametrize("precheck", [None, f"select {{now}} > '{NOW}'"])
+def test_a_first_slot_that_failed_or_was_skipped_is_covered_by_the_next(bench, precheck):
+    make_scout(bench, "s", f"assert run.now.day > {NOW.day}", precheck_query=precheck)
+    assert [run.status for run in bench.tick()] == ([] if precheck else ["failed"])
+    set_clock(bench, NOW + DAY)
+    assert [(run.status, run.since) for run in bench.tick()] == [("ok", NOW - DAY)]
