@@ -51,7 +51,7 @@ class Outcome:
     """For a run blocked by a stale table, the finding about that table."""
     queries: list[Json] = field(default_factory=list)
     unrewindable: list[str] = field(default_factory=list)
-    """What it read that has no past: untimed or updated tables, fetches, repositories."""
+    """What it read that has no past: untimed or updated tables, files, fetches, repositories."""
     tables: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     """Refusals and outside writes, for the summary."""

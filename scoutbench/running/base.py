@@ -1,5 +1,6 @@
 """What every part of a `Run` shares: its request, its pending effects and its reader."""
 
+import re
 from collections.abc import Callable
 from contextlib import ExitStack
 from datetime import datetime
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
     from scoutbench.tables.reader import Reader
 
 MAX_RUN_SUMMARY = 10_000
+_FILE_READ = re.compile(
+    r"(?i)(?:\bfrom|\bjoin|\bread_\w+\()[\s\[]*'([^']+\.(?:[ct]sv|parquet|n?d?jsonl?)(?:\.\w+)?)'"
+)
 
 
 class RunBase:
@@ -95,14 +99,16 @@ class RunBase:
         read = sorted(reader.tables_read) if reader else []
         tables = self.request.world.catalog.tables
         timeless = {n for n in read if n in tables and (tables[n].updated or not tables[n].time)}
+        queries = list(reader.log) if reader else []
+        files = {path for query in queries for path in _FILE_READ.findall(str(query["sql"]))}
         return Outcome(
             ticket=self.request.ticket,
             status=self.status,
             summary=self.summary,
             effects=self.effects,
-            queries=list(reader.log) if reader else [],
+            queries=queries,
             tables=read,
-            unrewindable=sorted(self.unrewindable | timeless),
+            unrewindable=sorted(self.unrewindable | timeless | files),
             remarks=self.remarks,
             usage=self.usage,
         )

@@ -115,11 +115,14 @@ def test_it_names_what_it_could_not_rewind_and_what_it_assumed(errors):
     late = events([START], arrived=[START + HOUR])
     errors.load(late, table="orders", time="timestamp", arrived="arrived")
     Objects(errors.workspace, "table").save("owners", rows=[{"team": "web"}])
-    make_scout(errors, "joiner", "run.sql('select count(*) from events, plans, orders, owners')")
+    joined = "run.sql('select count(*) from events, plans, orders, owners')"
+    make_scout(errors, "joiner", joined, "run.sql(\"from '../../a.csv'\")")
+    (errors.workspace.root / "a.csv").write_text("a\n1\n")
 
     result = errors.backtest("joiner", START, START + DAY)
 
-    assert (result.unrewindable, result.assumes_no_lateness) == (["owners", "plans"], ["events"])
+    assert result.unrewindable == ["../../a.csv", "owners", "plans"]
+    assert result.assumes_no_lateness == ["events"]
     assert "Assumes no lateness in events" in repr(result)
 
 
