@@ -4,12 +4,13 @@ import hashlib
 import json
 import math
 import os
-from collections.abc import Iterable, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from datetime import date, time, timedelta
 from decimal import Decimal
 from html import escape
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 if TYPE_CHECKING:
     import polars as pl
@@ -97,6 +98,19 @@ class Listing(list[Item]):
         rows = ([plain(getattr(item, name)) for name in names] for item in self[: self.SHOWN])
         more = len(self) - self.SHOWN
         return _html_table(names, rows) + (f"<p>and {more:,} more</p>" if more > 0 else "")
+
+
+class Listed(ABC, Generic[Item]):
+    """A service that stands for its `list()` in a loop, or at the end of a cell."""
+
+    @abstractmethod
+    def list(self) -> Listing[Item]: ...
+
+    def __iter__(self) -> Iterator[Item]:
+        return iter(self.list())
+
+    def _repr_html_(self) -> str:
+        return self.list()._repr_html_()
 
 
 def _html_table(header: Iterable[str], rows: Iterable[Iterable[Any]]) -> str:

@@ -11,17 +11,19 @@ from zoneinfo import ZoneInfo
 from scoutbench.distill import react
 from scoutbench.domain.checks import Check
 from scoutbench.domain.clock import TimeLike, format_time, parse_deadline
+from scoutbench.domain.config import PREFIX
 from scoutbench.domain.findings import checked_content
 from scoutbench.domain.objects import Annotation
-from scoutbench.domain.records import Json, Listing, plain
-from scoutbench.domain.reports import ACTIVE, RATINGS, Report, ReportEvent
+from scoutbench.domain.records import Json, Listed, Listing, plain
+from scoutbench.domain.reports import ACTIVE, HARNESS, RATINGS, Report, ReportEvent
 from scoutbench.domain.validation import one_of, text
 from scoutbench.errors import BusyError, InvalidError
 from scoutbench.ledger import actions
 from scoutbench.ledger.objects import saved_objects
+from scoutbench.ledger.scouts import get_config
 from scoutbench.ledger.search import ReportFilter
 from scoutbench.services.data import Data
-from scoutbench.store import write_atomically
+from scoutbench.store import Db, write_atomically
 from scoutbench.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -73,7 +75,7 @@ class Dossier:
 
 
 @dataclass(frozen=True)
-class Inbox:
+class Inbox(Listed[Report]):
     workspace: Workspace
 
     def list(self, **filters: Any) -> Listing[Report]:
@@ -84,13 +86,13 @@ class Inbox:
         """
         self.wake()
         with self.workspace.store.read() as db:
-            return ReportFilter(**filters).fetch(db, self.workspace.now())
+            return self._filter(db, filters).fetch(db, self.workspace.now())
 
     def headlines(self, **filters: Any) -> Sequence[Json]:
         """As `list`, but only the fields that a table shows."""
         self.wake()
         with self.workspace.store.read() as db:
-            return ReportFilter(**filters).headlines(db, self.workspace.now())
+            return self._filter(db, filters).headlines(db, self.workspace.now())
 
     def count(self, **filters: Any) -> int:
         with self.workspace.store.read() as db:
@@ -212,6 +214,16 @@ class Inbox:
         if due:
             with self.workspace.store.transaction() as db:
                 actions.wake(db, now)
+
+    @staticmethod
+    def _filter(db: Db, filters: Json) -> ReportFilter:
+        """A misspelt scout is refused, or it would pass for one that has found nothing."""
+        wanted = ReportFilter(**filters)
+        if wanted.scout and wanted.scout != HARNESS:
+            names = [wanted.scout, PREFIX + wanted.scout]
+            if not db.first(Report, "where list_contains(?, scout)", names):  # it may be removed
+                get_config(db, wanted.scout)
+        return wanted
 
     def _act(self, report_id: str, action: actions.Action) -> Report:
         with self.workspace.store.transaction() as db:

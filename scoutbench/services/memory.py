@@ -6,7 +6,7 @@ from datetime import timedelta
 from scoutbench.domain.clock import TimeLike, parse_deadline
 from scoutbench.domain.memory import Entry, new_entry
 from scoutbench.domain.records import Listing
-from scoutbench.errors import NotFoundError
+from scoutbench.errors import InvalidError, NotFoundError
 from scoutbench.ledger.notes import UNEXPIRED, store_memory
 from scoutbench.workspace import Workspace
 
@@ -33,6 +33,8 @@ class Memory:
     ) -> Entry:
         now = self.workspace.now()
         until = None if expires is None else parse_deadline(expires, now, self.workspace.zone)
+        if until is not None and until <= now:
+            raise InvalidError("The entry would have expired already. Give a time in the future.")
         entry = new_entry(key, content, self.workspace.actor, now, until)
         with self.workspace.store.transaction() as db:
             store_memory(db, {entry.key: entry})

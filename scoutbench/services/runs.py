@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from scoutbench.domain.config import PREFIX
 from scoutbench.domain.effects import Output
-from scoutbench.domain.records import Json, Listing
+from scoutbench.domain.records import Json, Listed, Listing
 from scoutbench.domain.runs import STATUSES, QueryLog, RunResult
 from scoutbench.domain.validation import one_of
 from scoutbench.ledger.scouts import get_config
@@ -14,7 +14,7 @@ Queries = list[Json]
 
 
 @dataclass(frozen=True)
-class Runs:
+class Runs(Listed[RunResult]):
     workspace: Workspace
 
     def list(

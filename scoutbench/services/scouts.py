@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from scoutbench import shipped
 from scoutbench.domain.config import PREFIX, Config, checked_changes, checked_name, kebab, replacing
-from scoutbench.domain.records import Json, Listing, new_id
+from scoutbench.domain.records import Json, Listed, Listing, new_id
 from scoutbench.domain.runs import Progress, RunResult
 from scoutbench.domain.state import STATE_TABLES
 from scoutbench.errors import InvalidError, NotFoundError, RefusedError, suggest
@@ -42,7 +42,7 @@ _INHERITED = (
 
 
 @dataclass(frozen=True)
-class Scouts:
+class Scouts(Listed[Config]):
     workspace: Workspace
 
     def list(self, *, tag: str | None = None) -> Listing[Config]:

@@ -65,3 +65,22 @@ def test_state_is_plain_tables_as_of_the_clock(bench, report):
     query = "select (select count(*) from reports), (select count(*) from runs), key from memory"
     assert bench.sql(query).rows() == [(1, 1, "a:b")]
     assert bench.sql("select count(*) from reports", now=NOW - HOUR).item() == 0
+
+
+def test_a_misspelt_scout_does_not_pass_for_a_quiet_one(bench):
+    bench.scouts.create("checkout")
+    commit_run(bench, finding(), scout="removed")
+    assert [len(bench.inbox.list(scout=name)) for name in ("checkout", "removed")] == [0, 1]
+    with pytest.raises(NotFoundError, match="Did you mean 'checkout'"):
+        bench.inbox.list(scout="chekout")
+
+
+def test_the_inbox_itself_can_be_looped_over_and_shown(bench):
+    commit_run(bench, finding())
+    assert [report.key for report in bench.inbox] == ["k"]
+    assert "Problem k" in bench.inbox._repr_html_()
+
+
+def test_memory_that_has_expired_already_is_refused(bench):
+    with pytest.raises(InvalidError, match="expired already"):
+        bench.memory.remember("noise:a:b", "Staging.", expires="2020-01-01")
