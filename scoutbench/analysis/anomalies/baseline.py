@@ -6,7 +6,7 @@ import numpy as np
 
 from scoutbench.analysis.anomalies import trailing
 from scoutbench.analysis.anomalies.blocks import DAY, HOUR, MINUTE, Block
-from scoutbench.analysis.anomalies.trailing import Floats, Ints
+from scoutbench.analysis.anomalies.trailing import Bools, Floats, Ints
 
 DAYS = 14
 WEEKS = 5
@@ -23,7 +23,11 @@ class Baseline:
     level: Floats
     """The recent median, whatever the season."""
     doubt: Floats
-    """How far off a second forecast lies, where one earlier day or week cannot tell which holds."""
+    """How far off a second forecast lies, where the past cannot tell which of two holds."""
+    decline: Floats
+    """How far the trend has lowered the forecast in two weeks."""
+    unseen: Bools
+    """Whether the point is on a first day or weekend, of which nothing is known yet."""
     allowance: Floats
     """Extra room: on a first day or weekend, a day of 23 or 25 hours, and after a steep decline."""
 
@@ -44,15 +48,18 @@ def baseline(block: Block) -> Baseline:
     expected = np.clip(expected, *block.bounds)
     if block.weights is not None:
         expected = np.where(block.is_rate, _pool_rare(values, block.weights, expected), expected)
-    whole_day = block.clock - trailing.shifted(block.clock) >= DAY
-    odd_hour = (block.clocks_change & whole_day) / 24
-    allowance = (_unseen(block.clock) + odd_hour) * abs(expected)
+    odd_hour = (block.clocks_change & block.is_daily) / 24
+    unseen = _unseen(block.clock, weeks)
+    allowance = (unseen + odd_hour) * abs(expected)
     # A long outage looks like a steep decline, and the return from it is no spike.
-    allowance[0] += np.fmax.reduce(then - abs(then) / 5 - moved, axis=1, initial=0)
+    decline = np.fmax.reduce(then[:, :2] - moved[:, :2], axis=1, initial=0)
+    allowance[0] += np.maximum(decline - abs(expected) / 4, 0)
     return Baseline(
         expected=expected,
         level=level,
         doubt=np.maximum(day_doubt, week_doubt),
+        decline=decline,
+        unseen=unseen[1] > 0,
         allowance=allowance,
     )
 
@@ -137,15 +144,19 @@ def _refine(
     chosen = np.where(gain > 0, seasonal, bounded)
     # One earlier value may have been an incident or the rule: either outcome is normal.
     other = np.where(seen == 1, coarse + seasonal - 2 * chosen, 0)
+    # So may a few that stand apart by chance, in a series with no sign of this season.
+    other = np.where((seen > 1) & (gain <= 0), coarse - chosen, other)
     return seasonal, chosen, np.maximum([other, -other], 0)
 
 
-def _unseen(clock: Ints) -> Floats:
+def _unseen(clock: Ints, weeks: Ints) -> Floats:
     """Room above and below, as a share of the expected value, on days of a kind not yet seen."""
     age = clock - clock[:, :1]
     weekend = (clock + 3 * DAY) % (7 * DAY) >= 5 * DAY  # Day zero was a Thursday.
-    first_day = (age < DAY) & (np.arange(clock.shape[1]) < 48)
-    first_week = age < 7 * DAY
+    points = np.arange(clock.shape[1])
+    first_day = (age < DAY) & (points < 48) | (points < 7)
+    # A gap in the first week leaves that time unseen in the second.
+    first_week = (weeks[:, 0] < 0) & (age < 14 * DAY)
     above = np.where(first_day, 2.0, first_week & ~weekend & weekend[:, :1])
     return np.array([above, 0.7 * (first_day | first_week & weekend)])
 

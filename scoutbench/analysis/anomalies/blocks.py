@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from scoutbench.analysis.anomalies.trailing import Bools, Chunks, Floats, Ints, always
+from scoutbench.analysis.anomalies.trailing import Bools, Chunks, Floats, Ints, always, shifted
 from scoutbench.errors import InvalidError
 
 MINUTE = 60_000_000
@@ -41,6 +41,11 @@ class Block:
         """For each chunk, whether it began with points less than half an hour apart."""
         starts = self.chunks.starts
         return self.clock[:, starts] - self.clock[:, np.maximum(starts - 1, 0)] < HOUR // 2
+
+    @cached_property
+    def is_daily(self) -> Bools:
+        """Whether each point came a day or more after the one before it."""
+        return self.clock - shifted(self.clock) >= DAY
 
     @cached_property
     def is_count(self) -> Bools:
@@ -132,9 +137,13 @@ def segment_numbers(frame: pl.DataFrame, by: list[str]) -> Ints:
     """A number for each row's segment. NULL is a value like any other."""
     if not by:
         return np.zeros(frame.height, np.int64)
-    first_row = pl.int_range(pl.len())
-    numbered = frame.select(pl.struct(by).alias("segment"), row=first_row)
-    return numbered.select(pl.col("row").first().over("segment")).to_series().to_numpy()
+    # Rows mostly come segment by segment, so only the first of each run is looked up.
+    row, keys = pl.int_range(pl.len()), frame.select(by)
+    begins = pl.any_horizontal(pl.all().ne_missing(pl.all().shift())) | (row == 0)
+    starts = keys.select(pl.arg_where(begins)).to_series().cast(pl.Int64)
+    runs = keys[starts].select(segment=pl.struct(pl.all()), row=starts)
+    numbers = runs.select(pl.col("row").first().over("segment")).to_series().to_numpy()
+    return numbers.repeat(np.diff(starts.to_numpy(), append=frame.height))
 
 
 def _similar(lengths: Ints) -> Iterator[Ints]:

@@ -13,8 +13,8 @@ from scoutbench.analysis.anomalies.trailing import Floats
 HISTORY = 2000
 HISTORY_CHUNKS = 42
 STANDING = 2.5
-SIGMAS = 5.0
-"""How many standard deviations of chance a count may move."""
+SIGMAS, DAILY_SIGMAS = 5.0, 3.75
+"""How many standard deviations of chance a count may move. Days get fewer chances than hours."""
 FLAT = 0.05
 """The share by which any value may move."""
 
@@ -34,7 +34,9 @@ class Strays:
     @classmethod
     def of(cls, measure: Floats, block: Block) -> Self:
         chunks = block.chunks
-        upper, lower = chunks.quantiles(measure, (0.8, 0.2), HISTORY)
+        # Single precision sorts twice as fast, and a margin needs no more.
+        rough = measure.clip(-1e30, 1e30).astype(np.float32)
+        upper, lower = chunks.quantiles(rough, (0.8, 0.2), HISTORY)
         peaks = chunks.extremes(measure)
         last, second, third = (trailing.shifted(peaks, by) for by in (1, 2, 3))
         # Two chunks of hours can be two bad nights, so those take a third.
@@ -81,12 +83,19 @@ class Scale:
         factor: Floats = 1 + 4 / np.maximum(starts, 1) + np.maximum(1 - days / 5, 0)
         return factor
 
-    def margin(self, strays: Strays, *, bodies: float, tails: float) -> Floats:
-        """The margin that a measure's past calls for, at each point."""
+    def margin(self, strays: Strays, *, bodies: float, tails: float, drift: bool = False) -> Floats:
+        """The margin that a measure's past calls for, at each point.
+
+        A margin that keeps ahead of what is standing is never reached by a slow change. With
+        `drift` it stays put until the change has passed it, unless chunks last only minutes.
+        """
         learned = np.maximum(bodies * strays.body, tails * strays.tail) * self.youth
         # What is small beside the worst seen needs more evidence, up to a limit.
         learned = np.clip(strays.record / 5, learned, 2 * learned)
-        return self.block.chunks.spread(np.maximum(learned, STANDING * strays.standing))
+        standing = strays.standing
+        if drift:
+            standing = standing * ((standing > learned) | self.block.is_fast)
+        return self.block.chunks.spread(np.maximum(learned, STANDING * standing))
 
     def least(self, span: int) -> Floats:
         """The margin for the mean of `span` values that holds however calm the past was."""
@@ -95,8 +104,9 @@ class Scale:
         if not block.is_count.any():
             return np.array([flat, flat])
         # Counts are skewed: a few too many is likelier than as many too few.
-        spread = self._chance * span**0.5
-        more, fewer = spread + SIGMAS**2 / 4, np.maximum(spread - SIGMAS**2 / 6, SIGMAS**2 / 2)
+        sigmas = np.where(block.is_daily, DAILY_SIGMAS, SIGMAS)
+        spread, skew = self._chance * (sigmas * span**0.5), sigmas**2
+        more, fewer = spread + skew / 4, np.maximum(spread - skew / 6, skew / 2)
         counts = np.array([more, fewer]) / span
         if block.weights is not None:
             mirrored = block.is_rate & (self.expected > 0.5)
@@ -112,4 +122,5 @@ class Scale:
         squares = trailing.total(((self.block.values - self.expected) * weights) ** 2, HISTORY)
         dispersion = squares / (trailing.total(cases, HISTORY) + 1)
         points = np.arange(1, cases.shape[1] + 1)
-        return SIGMAS * np.sqrt(cases * np.clip(4 * dispersion + 8 / points, 0, 1) + 0.5)
+        chance: Floats = np.sqrt(cases * np.clip(4 * dispersion + 8 / points, 0, 1) + 0.5)
+        return chance

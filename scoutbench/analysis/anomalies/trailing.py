@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Reals = NDArray[np.floating]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 Array = TypeVar("Array", Floats, Ints)
@@ -61,11 +62,11 @@ class Chunks:
 
     def __init__(self, length: int) -> None:
         self.starts = _starts(length)
-        self._sizes = np.diff(self.starts, append=length)
+        self.sizes = np.diff(self.starts, append=length)
 
     def spread(self, by_chunk: Floats) -> Floats:
         """A value for each chunk, as a value for each point."""
-        return by_chunk.repeat(self._sizes, axis=-1)
+        return by_chunk.repeat(self.sizes, axis=-1)
 
     def extremes(self, values: Floats) -> Floats:
         """How far each chunk went above zero, then how far below."""
@@ -73,7 +74,7 @@ class Chunks:
         lowest = np.minimum.reduceat(values, self.starts, axis=-1)
         return np.maximum([highest, -lowest], 0)
 
-    def quantiles(self, values: Floats, levels: tuple[float, ...], window: int) -> list[Floats]:
+    def quantiles(self, values: Reals, levels: tuple[float, ...], window: int) -> list[Floats]:
         """For each level, its quantile of the `window` points before each chunk."""
         return _quantiles(values, len(self.starts), levels, window, chunked=True)
 
@@ -84,16 +85,17 @@ def quantile(values: Floats, level: float, window: int) -> Floats:
 
 
 def _quantiles(
-    values: Floats, count: int, levels: tuple[float, ...], window: int, *, chunked: bool
+    values: Reals, count: int, levels: tuple[float, ...], window: int, *, chunked: bool
 ) -> list[Floats]:
     # Rounded up, so that series of many lengths share a few tables.
     picks, sizes = _samples(1 << count.bit_length(), window, chunked=chunked)
     sizes = sizes[:count]
-    padded = np.concatenate([values, np.full((*values.shape[:-1], 1), np.inf)], axis=-1)
+    padded = np.concatenate([values, np.full_like(values[..., :1], np.inf)], axis=-1)
     ordered = padded.take(picks[:count, : sizes[-1]], axis=-1)
     ordered.sort(axis=-1)
     each = np.arange(count)
-    return [ordered[..., each, np.rint(level * (sizes - 1)).astype(int)] for level in levels]
+    ranks = (np.rint(level * (sizes - 1)).astype(int) for level in levels)
+    return [ordered[..., each, rank].astype(float, copy=False) for rank in ranks]
 
 
 @lru_cache(maxsize=16)

@@ -59,7 +59,7 @@ def test_null_is_a_segment_like_any_other():
     assert flags(data, by=["plan"]) == [60]
 
 
-@pytest.mark.parametrize("rows", [0, 1, 7])
+@pytest.mark.parametrize("rows", [0, 1, 3])
 def test_too_short_a_series_is_not_judged(rows):
     scored = anomalies(SPIKE.tail(rows))
     assert scored["expected"].null_count() == rows

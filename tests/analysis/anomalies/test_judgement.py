@@ -76,6 +76,11 @@ def test_small_counts_need_more_than_a_few_cases(last, flagged):
     assert flags(frame([*counts(np.full(300, 0.1)), last])) == [300] * flagged
 
 
+@seeds
+def test_a_dozen_cases_in_a_day_stand_out_from_one_or_two(seed):
+    assert flags(frame([*counts(np.full(60, 1.2), seed=seed), 12], "1d")) == [60]
+
+
 def test_a_small_segment_that_vanishes_is_flagged_once_the_hours_add_up():
     values = counts(np.full(3 * WEEK, 4.0))
     values[-24:] = 0
@@ -88,6 +93,26 @@ def test_a_small_segment_that_vanishes_is_flagged_once_the_hours_add_up():
 def test_a_flat_series_may_move_a_little(length, last, flagged, scale):
     values = scale * np.array([100] * length + [last])
     assert flags(frame(values, "1d")) == [length] * flagged
+
+
+@pytest.mark.parametrize("every", ["1h", "1d"])
+@pytest.mark.parametrize(("last", "flagged"), [(101, False), (130, False), (500, True)])
+def test_three_points_are_enough_to_judge_a_leap(every, last, flagged):
+    assert flags(frame([100, 100, 101, last], every)) == [3] * flagged
+
+
+@seeds
+def test_a_spike_inside_the_daily_range_stands_out_from_light_noise(seed):
+    values = gauge(600, seed) + 30 * np.sin(2 * np.pi * np.arange(600) / 24)
+    values[594] += 36
+    assert flags(frame(values)) == [594]
+
+
+@seeds
+def test_noisy_traffic_that_falls_by_half_is_flagged_as_the_hours_add_up(seed):
+    rates, onset = 500 * shape(4 * WEEK + 66), 4 * WEEK + 58
+    rates[onset:] *= 0.5
+    assert flags(frame(counts(rates, 0.2, seed)))[0] >= onset
 
 
 def test_a_steady_gauge_in_whole_numbers_is_not_taken_for_a_count():
@@ -151,6 +176,27 @@ def test_a_slow_drift_is_flagged_before_it_is_a_quarter(seed):
     rates = 2000 * shape(5 * WEEK)
     rates[4 * WEEK :] *= 1 + 0.003 * np.arange(WEEK)
     assert 4 * WEEK < flags(frame(counts(rates, seed=seed)))[0] < 4 * WEEK + 83
+
+
+@seeds
+@pytest.mark.parametrize("end", [0.5, 1.8])
+def test_a_drift_over_three_weeks_is_flagged(end, seed):
+    rates = 2000 * shape(7 * WEEK)
+    rates[4 * WEEK :] *= np.linspace(1, end, 3 * WEEK)
+    assert flags(frame(counts(rates, seed=seed)))[0] > 4 * WEEK
+
+
+@pytest.mark.parametrize("days", [3, 5, 8])
+def test_the_weeks_after_a_long_outage_are_quiet(days):
+    values = counts(500 * shape(8 * WEEK))
+    values[4 * WEEK :][: 24 * days] = 0
+    assert flags(frame(values))[-1] < 4 * WEEK + 24 * days
+
+
+def test_a_spike_to_the_old_level_is_flagged_in_the_fourth_week_after_a_decline():
+    rates = 1000 * shape(6 * WEEK + 60)
+    rates[3 * WEEK : -1] *= 0.3
+    assert flags(frame(counts(rates)))[-1] == len(rates) - 1
 
 
 def test_an_outage_is_flagged_for_as_long_as_it_lasts_and_no_longer():
@@ -229,13 +275,16 @@ def test_days_of_23_and_25_hours_are_quiet():
     assert flags(days.with_columns(value=counts(1000 * hours.to_numpy(), 0.01))) == []
 
 
-def test_five_hundred_stable_segments_stay_quiet_and_hide_no_incident():
+@pytest.mark.parametrize(("noise", "most"), [(0.1, 3), (0.3, 9)])
+def test_five_hundred_stable_segments_stay_quiet_and_hide_no_incident(noise, most):
     rng = np.random.default_rng(0)
     rates = 10 ** rng.uniform(0, 3.5, (500, 1)) * shape(3 * WEEK)
     rates[7] = 500 * shape(3 * WEEK)
     rates[7, 370:376] *= 0.4
     data = pl.DataFrame({"segment": range(500)}).join(frame(rates[0]), how="cross")
-    data = data.sort("segment", "timestamp").with_columns(value=counts(rates, 0.1).ravel())
+    values = counts(rates, noise)
+    values[7] = counts(rates[7], 0.1)
+    data = data.sort("segment", "timestamp").with_columns(value=values.ravel())
     flagged = set(anomalies(data, by="segment").filter("anomaly")["segment"])
     assert 7 in flagged
-    assert len(flagged) <= 3
+    assert len(flagged) <= most
