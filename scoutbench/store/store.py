@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 from scoutbench.errors import BusyError, RefusedError, ScoutbenchError
 from scoutbench.store.db import Db
 from scoutbench.store.files import lack_of_room
+from scoutbench.store.instances import connect, empty_ledger
 from scoutbench.store.migrate import is_current, migrate
 
 if TYPE_CHECKING:
@@ -78,7 +79,8 @@ class Store:
         filled = "estimated_size > 0" if self._open is None else "true"
         with self.read() as db:
             listed = db.rows(
-                f"select table_name from duckdb_tables() where not temporary and {filled}"
+                "select table_name from duckdb_tables() "
+                f"where database_name = current_database() and {filled}"
             )
             known = [row["table_name"] for row in listed if row["table_name"] != "migrations"]
             tables = {name: db.arrow(f'from "{name}"') for name in names or known}
@@ -86,14 +88,11 @@ class Store:
 
     @cached_property
     def _connection(self) -> duckdb.DuckDBPyConnection:
-        connection = duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
-        connection.execute("set TimeZone = 'UTC'; set enable_progress_bar = false").fetchall()
-        # Searching for the best order of joins takes far longer than these small joins do.
-        connection.execute("set disabled_optimizers = 'join_order'").fetchall()
-        if self.path is None:
-            migrate(Db(connection), empty=True)
-            for name, rows in self._rows.items():
-                connection.from_arrow(rows).insert_into(name)
+        if self.path is not None:
+            return connect()
+        connection = empty_ledger(self)
+        for name, rows in self._rows.items():
+            connection.from_arrow(rows).insert_into(name)
         return connection
 
     @contextmanager

@@ -110,3 +110,20 @@ def test_a_report_can_be_read_beside_a_read_only_connection(bench, monkeypatch):
     commit_run(bench, finding())
     with held(bench.workspace.store.path, read_only=True):
         assert bench.inbox.open(bench.inbox.list()[0].id).title == "Problem k"
+
+
+def test_private_ledgers_are_apart_and_are_freed_with_their_stores():
+    def databases(store):
+        with store.read() as db:
+            return {row["database_name"] for row in db.rows("from duckdb_databases()")}
+
+    first, second = Store(), Store()
+    with first.transaction() as db:
+        db.execute("insert into intents values ('a', 'path', null)")
+        name = db.value("select current_database()")
+    assert (list(first.dump()), second.dump()) == (["intents"], {})
+    with pytest.raises(duckdb.ConstraintException), second.transaction() as db:
+        db.execute("insert into intents values (null, 'path', null)")
+    assert name in databases(second)
+    del first
+    assert name not in databases(second)
