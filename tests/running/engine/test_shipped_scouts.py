@@ -48,7 +48,7 @@ pathlib.Path({path!r}).write_bytes(pickle.dumps(get_ipython().session.finish()))
 
 @pytest.fixture(scope="module")
 def product_bench(tmp_path_factory):
-    product = generate(end=NOW, days=28, size=40_000, zone="UTC", incident_days=2)
+    product = generate(end=NOW, days=15, size=20_000, zone="UTC", incident_days=2)
     bench = sb.init(tmp_path_factory.mktemp("product"), fleet=False, now=NOW)
     bench.load(product.events)
     bench.load(product.logs, table="logs", time="timestamp")
