@@ -1,9 +1,10 @@
 """What scouts remember, and the notes that people leave for them."""
 
 import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from scoutbench.domain.records import Json, Record
 from scoutbench.domain.validation import text
@@ -34,6 +35,31 @@ class Entry(Record):
     def matches(self, words: str) -> bool:
         haystack = f"{self.key} {self.content}".casefold()
         return all(word in haystack for word in words.casefold().split())
+
+
+class Entries(Mapping[str, Entry]):
+    """By key. A run is handed all of memory and reads little, so each is made when asked for."""
+
+    def __init__(self, rows: Iterable[tuple[Any, ...]] = ()) -> None:
+        """A row has an entry's fields in order, with its times as ISO 8601 text."""
+        self._rows = {row[0]: row for row in rows}
+
+    def __getitem__(self, key: str) -> Entry:
+        _, content, author, created_at, updated_at, expires_at = self._rows[key]
+        return Entry(
+            key=key,
+            content=content,
+            author=author,
+            created_at=datetime.fromisoformat(created_at),
+            updated_at=datetime.fromisoformat(updated_at),
+            expires_at=expires_at and datetime.fromisoformat(expires_at),
+        )
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._rows)
+
+    def __len__(self) -> int:
+        return len(self._rows)
 
 
 def new_entry(

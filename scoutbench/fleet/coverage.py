@@ -42,7 +42,7 @@ def coverage(workspace: Workspace) -> Coverage:
     reader = Data(workspace).reader()
     with workspace.store.read() as db:
         enabled = {c.name: c.parameters for c in db.fetch(Config, "where enabled order by name")}
-        memory = {entry.key: entry.content for entry in memory_at(db, reader.now)}
+        memory = {key: entry.content for key, entry in memory_at(db, reader.now).items()}
     scouts, tables = readers(workspace.skills, enabled, memory), reader.catalog.tables
     found: list[tuple[str, str, int | None]] = []
     if "events" in tables and (latest := reader.latest("events")):

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from scoutbench.domain.memory import Entry, Note
+from scoutbench.domain.memory import Entries, Entry, Note
 from scoutbench.domain.records import Listing
 from scoutbench.store import Db
 
@@ -16,8 +16,9 @@ def notes_for(db: Db, audience: str, now: datetime) -> Listing[Note]:
     return db.fetch(Note, clause, audience, now)
 
 
-def memory_at(db: Db, now: datetime) -> Listing[Entry]:
-    return db.fetch(Entry, f"where {UNEXPIRED} order by key", now)
+def memory_at(db: Db, now: datetime) -> Entries:
+    columns = "key, content, author, created_at::text, updated_at::text, expires_at::text"
+    return Entries(db.tuples(f"select {columns} from memory where {UNEXPIRED} order by key", now))
 
 
 def store_memory(db: Db, changes: dict[str, Entry | None]) -> None:

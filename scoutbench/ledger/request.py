@@ -72,7 +72,7 @@ class Request:
     world: World
     seen_load: int | None = None
     cursors: Json = field(default_factory=dict)
-    memory: list[Entry] = field(default_factory=list)
+    memory: Mapping[str, Entry] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     """This scout's problems that are neither recovered nor resolved."""

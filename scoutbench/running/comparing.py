@@ -161,7 +161,7 @@ class Comparing(Following, Remembering):
         """The names that the enabled scouts read, of events and tables among others."""
         rows = self.sql("select name, parameters from scouts where enabled").rows()
         scouts = {name: json.loads(parameters) for name, parameters in rows}
-        memory = {key: entry.content for key, entry in self._memory.items()}
+        memory = {entry.key: entry.content for entry in self.search_memory()}
         return set(readers(self.request.world.root / "skills", scouts, memory))
 
     @property

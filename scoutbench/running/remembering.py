@@ -1,8 +1,9 @@
 """A run's memory, notes and cursors."""
 
+from collections import ChainMap
+from collections.abc import Mapping
 from datetime import timedelta
-from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from scoutbench.domain.clock import TimeLike, parse_deadline
 from scoutbench.domain.memory import MAX_CONTENT, MAX_KEY, Entry, Note, new_entry
@@ -23,7 +24,7 @@ class Remembering(RunBase):
             raise InvalidError(f"A run may write {MAX_MEMORY_WRITES:,} memory entries.")
         until = None if expires is None else parse_deadline(expires, self.now, self.zone)
         entry = new_entry(key, content, self.scout, self.now, until)
-        self.effects.memory[entry.key] = self._memory[entry.key] = entry
+        self.effects.memory[entry.key] = entry
         self._show(entry)
 
     def recall(self, key: str) -> str | None:
@@ -31,12 +32,13 @@ class Remembering(RunBase):
         return entry.content if entry else None
 
     def forget(self, key: str) -> None:
-        if self._memory.pop(key, None):
+        if self._memory.get(key):
             self.effects.memory[key] = None
 
     def search_memory(self, words: str = "") -> Listing[Entry]:
         """The entries whose key or content holds all these words."""
-        return Listing(entry for _, entry in sorted(self._memory.items()) if entry.matches(words))
+        entries = (entry for _, entry in sorted(self._memory.items()) if entry)
+        return Listing(entry for entry in entries if entry.matches(words))
 
     @property
     def notes(self) -> Listing[Note]:
@@ -55,6 +57,7 @@ class Remembering(RunBase):
         text(to_json(position), "A cursor's position", MAX_CONTENT)
         self.effects.cursors[text(name, "A cursor's name", MAX_KEY)] = plain(position)
 
-    @cached_property
-    def _memory(self) -> dict[str, Entry]:
-        return {entry.key: entry for entry in self.request.memory}
+    @property
+    def _memory(self) -> Mapping[str, Entry | None]:
+        """This run's own writes over what it was given. None is a key that it has forgotten."""
+        return ChainMap(self.effects.memory, cast(Any, self.request.memory))

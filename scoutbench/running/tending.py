@@ -53,9 +53,9 @@ class Tending(Reporting, Remembering):
         for problem in (problem for problem in self.problems if problem.key not in seen):
             # A repository has no rows, and may change while the tables stand still.
             self.recovered(problem.key, reason, at=self.now if self.unrewindable else None)
-        for entry in self.request.memory:  # a list that has emptied is news when it returns
-            if entry.key.startswith(self._lists) and entry.key not in self.effects.memory:
-                self.forget(entry.key)
+        for key in self.request.memory:  # a list that has emptied is news when it returns
+            if key.startswith(self._lists) and key not in self.effects.memory:
+                self.forget(key)
 
     @cached_property
     def _lists(self) -> str:

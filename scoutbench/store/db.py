@@ -24,7 +24,10 @@ class Db:
         self._connection = connection
 
     def execute(self, sql: str, *values: object) -> None:
-        self._connection.execute(sql, values).fetchall()
+        self.tuples(sql, *values)
+
+    def tuples(self, sql: str, *values: object) -> list[tuple[Any, ...]]:
+        return self._connection.execute(sql, values).fetchall()
 
     def rows(self, sql: str, *values: object) -> list[Json]:
         """The result as dicts, with JSON columns decoded."""

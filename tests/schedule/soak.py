@@ -44,7 +44,7 @@ STARTED = time.monotonic()
 def scripted(request, _notebook):
     """What NOTEBOOK gives."""
     ticket, key = request.ticket, f"pattern:count:{request.ticket.scout}"
-    count = sum(int(entry.content) for entry in request.memory if entry.key == key) + 1
+    count = int(request.memory[key].content) + 1 if key in request.memory else 1
     now, run = ticket.now, {"run_id": ticket.id, "scout": ticket.scout, "subject": None}
     entry = Entry(key=key, content=str(count), author="a", created_at=now, updated_at=now)
     effects = Effects(

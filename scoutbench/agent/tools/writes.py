@@ -175,7 +175,7 @@ class Writes(Toolbox):
         if not key.startswith(own) or key == own:
             raise InvalidError(f"Write the key of a suggestion as {own}<topic>.")
         run.remember(key, content, expires=expires)
-        earlier = next((entry for entry in run.request.memory if entry.key == key), None)
+        earlier = run.request.memory.get(key)
         raised = any(finding.key == key for finding in run.findings)
         if not earlier or raised or "emit_report" not in run.request.skill.allowed_tools:
             return _PENDING
