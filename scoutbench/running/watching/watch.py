@@ -77,6 +77,8 @@ class Watch(Result):
             )
             for part, share in zip(parts, (1, self.segment_sensitivity), strict=False)
         )
+        if not self.min_rows:
+            return scored
         rows = pl.max_horizontal("weight", pl.col("weight").mean().over(self._by)).fill_null(0)
         return scored.with_columns(pl.col("anomaly") & (whole | (rows >= self.min_rows)))
 
