@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from scoutbench.domain.records import Json
 from scoutbench.domain.validation import one_of
+from scoutbench.domain.words import plural
 from scoutbench.errors import InvalidError, suggest
 
 ROLES = ("time", "event", "user", "id", "arrived")
@@ -82,7 +83,7 @@ class Loaded:
         return counts | {name: value for name, value in unusual.items() if value}
 
     def __str__(self) -> str:
-        text = f"Added {self.added:,} row{'' if self.added == 1 else 's'} to {self.table}"
+        text = f"Added {plural(self.added, 'row')} to {self.table}"
         if self.updated:
             text += f", of which {self.updated:,} replaced stored ones"
         if self.skipped:

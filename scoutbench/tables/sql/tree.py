@@ -10,7 +10,7 @@ import duckdb
 from scoutbench.errors import QueryError, RefusedError
 from scoutbench.tables.sql.engine import parser
 from scoutbench.tables.sql.quoting import literal
-from scoutbench.tables.sql.spelling import hogql_advice, respell
+from scoutbench.tables.sql.spelling import hogql_advice, respell, tokens
 
 Node = dict[str, Any]
 
@@ -35,6 +35,8 @@ def parse(sql: str) -> Node:
     if "named and positional" in parsed.get("error_message", ""):
         raise QueryError("A query cannot hold both `?` and `$name`. Name all its parameters.")
     if parsed["error"] or len(parsed["statements"]) != 1:
+        if "pivot" in map(str.lower, tokens(text)):  # DuckDB would first create a type for them
+            raise QueryError("PIVOT needs its values listed here, as in ON event IN ('a', 'b').")
         raise RefusedError(
             "Only one SELECT statement can be run here: tables are read-only. "
             "Use `scoutbench load` to add data."

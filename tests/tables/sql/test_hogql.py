@@ -151,6 +151,7 @@ def test_a_result_column_is_named_as_it_was_written(local):
         ("JSONExtract(j, 'l', 'Array(String)')", "reads String"),
         ("person.properties.email", "export of persons"),
         ("arrayJoin()", "one array"),
+        ("(from (pivot t on s using count(*)))", "values listed"),
         ("n > 1 ? 'a' : 'b'", r"Write `if\(a, b, c\)`"),
         ("(select x from t ARRAY JOIN [1] AS x)", "arrayJoin"),
         ("(select s from t order by n LIMIT 1 BY s)", "QUALIFY"),
