@@ -19,6 +19,7 @@ from scoutbench.errors import NotFoundError, ScoutbenchError
 from scoutbench.replay import charts, display, scoring
 from scoutbench.replay.plan import Replay
 from scoutbench.replay.player import Player, cost_usd
+from scoutbench.store.store import Rows
 
 WEEK = timedelta(weeks=1)
 
@@ -31,6 +32,8 @@ class Backtest:
     runs: Listing[RunResult]
     filed: Listing[Report]
     """Every report that it filed or changed, suppressed ones too, as they stood at the end."""
+    ledgers: dict[datetime, Rows]
+    """The state before each tick in `Replay.keep_ledgers`."""
     ticks_done: int
     stopped: str | None = None
     """Why it ended early: `interrupted` or `budget`."""

@@ -87,6 +87,8 @@ class Replay:
     """Tells variants and repeats apart."""
     keep_notebooks: bool = False
     """Write every executed notebook. Those of a model-driven scout are always written."""
+    keep_ledgers: frozenset[datetime] = frozenset()
+    """The ticks before which the ledger is copied, for other replays to start from."""
 
     def __post_init__(self) -> None:
         if not self.scouts:

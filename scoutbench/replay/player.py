@@ -25,6 +25,7 @@ from scoutbench.running.precheck import gate, precheck_query
 from scoutbench.running.supervisor import supervise
 from scoutbench.skills import read_skill, write_skill
 from scoutbench.store import Store
+from scoutbench.store.store import Rows
 
 FOLDER = "data/backtests"
 
@@ -59,6 +60,7 @@ class Player:
         self.slots_done = 0
         self.out_of_budget = False
         self._steps: list[Step] = []
+        self._ledgers: dict[datetime, Rows] = {}
         ids = (self._run_id(tick, name) for tick in replay.ticks for _, name in tick.due)
         self._saved = {run_id: saved[run_id] for run_id in ids if run_id in saved} if saved else {}
         self._skills = {scout.name: scout.skill for scout in replay.scouts}
@@ -89,6 +91,11 @@ class Player:
         steps, self._steps = self._steps, []
         return steps
 
+    def take_ledgers(self) -> dict[datetime, Rows]:
+        """The copies made for `Replay.keep_ledgers` since the last call."""
+        ledgers, self._ledgers = self._ledgers, {}
+        return ledgers
+
     def reports(self, runs: Iterable[RunResult]) -> Listing[Report]:
         """Those that the replay filed, or that `runs` changed."""
         before = self.replay.ledger.get("reports")
@@ -118,6 +125,8 @@ class Player:
 
     def _tick(self, tick: Tick, execute: Execute) -> None:
         ids = [self._run_id(tick, name) for _, name in tick.due]
+        if tick.now in self.replay.keep_ledgers:
+            self._ledgers[tick.now] = self._store.dump()
         self._prepare(tick)
         requests = (
             self._request(tick, slot, name)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import partial
 from threading import Event
 from typing import TypedDict
@@ -15,6 +16,7 @@ from scoutbench.domain.runs import Outcome
 from scoutbench.replay.backtest import Backtest
 from scoutbench.replay.plan import Replay
 from scoutbench.replay.player import Player, Step, at_once, in_turn
+from scoutbench.store.store import Rows
 
 # A replay advances in stints. Between two it reports progress and can be cancelled, and a dead
 # cluster worker costs one stint. On a cluster its ledger travels each time, so they are longer.
@@ -78,6 +80,7 @@ class _Track:
     on_outcome: Callable[[Replay, Outcome], object] | None
     player: Player | None = None
     steps: list[Step] = field(default_factory=list)
+    ledgers: dict[datetime, Rows] = field(default_factory=dict)
     slots_done: int = 0
     result: Backtest | None = None
 
@@ -89,6 +92,7 @@ class _Track:
         self.player, self.slots_done = player, player.slots_done
         steps = player.take_steps()
         self.steps += steps
+        self.ledgers |= player.take_ledgers()
         for step in steps:
             if self.on_outcome and not step.resumed:
                 self.on_outcome(self.replay, step.outcome)
@@ -105,6 +109,7 @@ class _Track:
                 outcomes=[step.outcome for step in self.steps],
                 runs=runs,
                 filed=player.reports(runs),
+                ledgers=self.ledgers,
                 ticks_done=player.position,
                 stopped=ended if player.finished else "interrupted",
             )

@@ -18,7 +18,6 @@ from scoutbench.domain.clock import parse_duration
 from scoutbench.errors import InvalidError, ScoutbenchError
 from scoutbench.replay import Backtest, Replay
 from scoutbench.replay.planting import has_rows, plant_from
-from scoutbench.replay.player import Player
 from scoutbench.replay.sensitivity import SIZES
 from scoutbench.tables.overlay import MAX_SPIKE, Plant
 from scoutbench.tables.sql import literal, quote_name
@@ -70,13 +69,12 @@ def slots_of(probe: Plant, replay: Replay) -> slice:
 def stretches(whole: Backtest, probes: Sequence[Plant], spans: Sequence[slice]) -> Iterator[Replay]:
     """For each probe, in order, a replay of its slots from the ledger as it then stood."""
     replay = whole.replay
-    player = Player(replay, {outcome.ticket.id: outcome for outcome in whole.outcomes})
     slots = [*(tick.due[0][0] for tick in replay.ticks), replay.end]
     for probe, span in zip(probes, spans, strict=True):
         first = replay.ticks[span.start]
-        ledger = player.wind_to(first.now).dump()
+        ledger = whole.ledgers[first.now]
         part = replace(replay, start=first.due[0][0], end=slots[span.stop], ledger=ledger)
-        yield replace(part, incidents=()).planted([probe])
+        yield replace(part, incidents=(), keep_ledgers=frozenset()).planted([probe])
 
 
 def _bucket(replay: Replay) -> timedelta:

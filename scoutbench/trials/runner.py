@@ -1,10 +1,8 @@
 """Running a trial's variants through the backtest engine, then its rules."""
 
-import os
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from itertools import islice
 
 from scoutbench.domain.runs import Outcome
 from scoutbench.replay import Backtest, Replay, run_replays
@@ -34,17 +32,15 @@ class Runner:
         self._saved = list(self.folder.outcomes())
         scouts = [arm.scout(self.folder.workspace.data) for arm in plan.arms]
         places = [(place, n) for place in range(len(scouts)) for n in range(plan.repeats)]
+        spans = [slots_of(probe, base) for probe in plan.probes]
+        base = replace(base, keep_ledgers=frozenset(base.ticks[span.start].now for span in spans))
         wholes = self._play(
             replace(base, scouts=(scouts[place],), label=f"{self.folder.trial_id}/{place}/{n}")
             for place, n in places
         )
         if stopped := _stopped(wholes):
             return stopped
-        spans = [slots_of(probe, base) for probe in plan.probes]
-        # Winding a ledger to each probe is mostly DuckDB's work, which threads can share.
-        with ThreadPoolExecutor(self.how.get("workers") or os.cpu_count()) as threads:
-            wound = threads.map(lambda whole: list(stretches(whole, plan.probes, spans)), wholes)
-        probed = self._play(chain.from_iterable(wound))
+        probed = self._play(one for whole in wholes for one in stretches(whole, plan.probes, spans))
         if stopped := _stopped(probed):
             return stopped
         tallies, parts = {label: Tally() for label in plan.labels}, iter(probed)
