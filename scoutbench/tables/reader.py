@@ -78,6 +78,7 @@ class Reader:
         """Each query's `sql`, `params`, `rows`, `seconds`, `tables`, `error` and `head`."""
         self.tables_read: set[str] = set()
         self._state = state
+        self._pulses: dict[str, Pulse] = {}
 
     def sql(
         self,
@@ -170,7 +171,12 @@ class Reader:
 
     def freshness(self, table: str = "events") -> Freshness:
         """Whether the table's silence is one that its own earlier weeks predict."""
-        return Pulse(self, self.snapshot.table(table)).freshness()
+        return self.pulse(table).freshness()
+
+    def pulse(self, table: str) -> Pulse:
+        """One for each table, so that a run's series agree on its newest row and find it once."""
+        found = self.snapshot.table(table)
+        return self._pulses.setdefault(found.name, Pulse(self, found))
 
     def latest(self, table: str = "events") -> datetime | None:
         """The time of the newest visible row."""

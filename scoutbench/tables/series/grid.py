@@ -9,7 +9,6 @@ import polars as pl
 from scoutbench.domain.clock import DurationLike, TimeLike, parse_duration, parse_time
 from scoutbench.domain.records import Json
 from scoutbench.errors import InvalidError
-from scoutbench.tables.freshness import Pulse
 from scoutbench.tables.instants import micros, moment
 from scoutbench.tables.series.buckets import Buckets, Ints
 from scoutbench.tables.series.question import Question
@@ -89,7 +88,7 @@ def series(
         raise InvalidError(f"`top` is a number of segments from 1 up, not {top!r}.")
     buckets = Buckets.parse(bucket, reader.zone)
     span = _span(history, buckets)
-    pulse = Pulse(reader, reader.snapshot.table(question.table))
+    pulse = reader.pulse(question.table)
     if fresh:
         pulse.freshness(None if fresh is True else parse_duration(fresh)).require()
     delay = pulse.settle(buckets.length) if settle is None else parse_duration(settle)
