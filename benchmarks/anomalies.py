@@ -173,9 +173,8 @@ def main() -> None:
 
     print("| Measure | Result |\n|---|---|")
     for sensitivity in (1, 0.8, 1.25):
-        print(
-            f"| Incident F1, sensitivity {sensitivity} | {kpi_figures(judged(kpi, sensitivity))} |"
-        )
+        figures = kpi_figures(judged(kpi, sensitivity))
+        print(f"| Incident F1, sensitivity {sensitivity} | {figures} |")
     threshold = max(np.arange(1, 4, 0.05), key=lambda one: nab_score(nab, one))
     for one in (threshold, 1):
         print(f"| NAB score, threshold {one:.2f} | {nab_score(nab, one):.1f} |")

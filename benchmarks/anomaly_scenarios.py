@@ -46,7 +46,7 @@ def noises(rng: np.random.Generator) -> dict[str, tuple[int, Noise]]:
         "50 an hour": (1, counts(50, 0)),
         "Events of 50 sessions an hour": (1, sessions(50)),
         "Events of 5 sessions an hour": (1, sessions(5)),
-        "Hourly, lognormal with σ = 1": (1, lambda shape: rng.lognormal(0, 1, shape.shape) * shape),
+        "Hourly, lognormal(0, 1)": (1, lambda shape: rng.lognormal(0, 1, shape.shape) * shape),
         "2,000 a day, 3% noise": (24, counts(2000, 0.03)),
         "2,000 a day, 8% noise": (24, counts(2000, 0.08)),
     }
@@ -71,7 +71,7 @@ def score(values: np.ndarray, hours: int) -> pl.DataFrame:
 
 
 def caught(rng: np.random.Generator, hours: int, noise: Noise, change: np.ndarray) -> float:
-    """The share of series flagged during a change that starts late on the fifth Wednesday morning."""
+    """The share of series flagged during a change that starts at 11:00 on the fifth Wednesday."""
     onset = (4 * WEEK + 59) // hours
     shape = seasons(rng, hours, onset + len(change))
     shape[:, onset:] *= change

@@ -169,7 +169,10 @@ class _Tests:
         # The latest points, and the point itself, must bear it out, so flags end with the incident.
         evidence = np.minimum(SIGNS * before, (span - 1) * latest)
         reach: Floats = np.maximum(span * margin - evidence, np.maximum(margin, latest / 2))
-        return reach * self.scale.unit
+        reach *= self.scale.unit
+        # One or two cases bear out no rise, however many came before.
+        reach[0] = np.maximum(reach[0], self.width * self.least[0] / 3)
+        return reach
 
     def _plain(self, *, bodies: float, tails: float) -> Floats:
         margin = self.scale.margin(self.strays, bodies=bodies, tails=tails)
