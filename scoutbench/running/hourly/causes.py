@@ -57,8 +57,7 @@ def vet(run: "Comparing", changes: Iterable[Change], min_people: int) -> Iterato
         if leader:
             change = replace(change, cause=leader.cause, follows=leader)
         else:
-            fields = _dividing(change)
-            change = replace(change, driver=_driver(change, fields), searched=tuple(fields))
+            change = _driven(change)
             leaders.append(change := replace(change, cause=_cause(run, change)))
         if change.is_fresh:
             yield change
@@ -167,11 +166,11 @@ def _dividing(change: Change) -> dict[str, str]:
     return {name: sql for name in names if (sql := field(selection.table, name))}
 
 
-def _driver(change: Change, fields: dict[str, str]) -> Segment:
-    """The segment that holds nearly all of the move, and more of it than chance would give."""
+def _driven(change: Change) -> Change:
+    """With the segment that holds nearly all of the move, and more than chance would give it."""
     selection, comparison = change.selection, change.comparison
-    if not fields:
-        return {}
+    if not (fields := _dividing(change)):
+        return change
     items = [f"{sql} as {quote_name(name)}" for name, sql in fields.items()]
     items += [f"{selection.time} >= $onset as during"]
     groups = ", ".join(str(place + 1) for place in range(len(items)))
@@ -190,7 +189,9 @@ def _driver(change: Change, fields: dict[str, str]) -> Segment:
     rows = rows.with_columns(pl.col("value", "per").cast(pl.Float64).fill_null(0))
     found = [(*_standing_out(change, rows, name), name) for name in fields]
     clear = [(name != "$pathname", score, {name: v}) for score, v, name in found if score >= 3]
-    return max(clear, key=lambda one: one[:2])[2] if clear else {}
+    driver = max(clear, key=lambda one: one[:2])[2] if clear else {}
+    searched = tuple(name for name in fields if rows.filter("during")[name].is_not_null().any())
+    return replace(change, driver=driver, searched=searched)
 
 
 def _standing_out(change: Change, rows: pl.DataFrame, name: str) -> tuple[float, str]:
