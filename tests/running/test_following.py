@@ -52,6 +52,17 @@ def test_an_episode_is_filed_updated_and_recovered_and_its_repeat_is_linked(benc
     assert [r.previous_id for r in bench.inbox.list(status="ready")] == [report.id]
 
 
+def test_a_tiny_segment_is_not_urgent_and_does_not_head_a_larger_change(bench, monkeypatch):
+    monkeypatch.setitem(USUAL, ("asia", "web"), 1)
+    monkeypatch.setitem(USUAL, ("us", "web"), 40_000)
+    surges = {(50, "asia"): 100, (60, "asia"): 100, (60, "eu"): 2}
+    watch(bench, lambda day, region, _: surges.get((day, region), 1))
+    [alone] = morning_after(bench, 50).findings
+    assert ("asia" in alone["title"], alone["priority"]) == (True, "P3")
+    [together] = morning_after(bench, 60).findings
+    assert "region = eu" in together["title"]
+
+
 def test_the_driver_is_named_and_stays_text(bench):
     watch(bench, lambda day, _, client: 12 if day == 50 and "x" in client else 1)
     morning_after(bench, 50)

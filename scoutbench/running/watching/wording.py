@@ -19,6 +19,7 @@ from scoutbench.domain.records import Json, plain
 from scoutbench.running.watching.watch import CUT, Watch, between
 
 LISTED = 20
+MINOR_SHARE = 0.1
 CONTEXT = timedelta(days=1)
 """An annotation this long before the onset may be its cause."""
 
@@ -72,10 +73,13 @@ class Account:
 
     @cached_property
     def _peak(self) -> Json:
-        strongest = self._flags.sort(pl.col(CUT) == 0, "score", CUT, maintain_order=True)
+        gap, whole = (pl.col("value") - pl.col("expected")).abs(), pl.col(CUT) == 0
+        # A tiny segment can score highest, but must not head a report on a far larger change.
+        weighty = whole | (gap >= gap.max() / 2) if self.watch.summed else pl.lit(True)
+        strongest = self._flags.filter(weighty).sort(whole, "score", CUT, maintain_order=True)
         own = self.watch.rows(self.watch.segment(strongest.row(-1, named=True)))
         own = own.join(self._flags, on=[CUT, "timestamp", "score"], how="semi")
-        return own.sort((pl.col("value") - pl.col("expected")).abs()).row(-1, named=True)
+        return own.sort(gap).row(-1, named=True)
 
     @cached_property
     def _drivers(self) -> Drivers | None:
@@ -95,9 +99,14 @@ class Account:
 
     def _priority(self) -> tuple[str, str]:
         far = self._peak["score"] >= 2
-        large = abs(self._peak["value"] - self._peak["expected"]) >= abs(self._peak["expected"]) / 2
+        gap = abs(self._peak["value"] - self._peak["expected"])
+        large = gap >= abs(self._peak["expected"]) / 2
         scope = "One segment" if self.lead else "The whole measure"
         reason = f"{scope} is {'far ' if far and large else ''}outside its usual range."
+        if self.lead and self.watch.summed:
+            whole = self.watch.rows().filter(between(self.episode.onset, self.episode.until))
+            if gap < MINOR_SHARE * (whole.select(pl.col("high").abs().min()).item() or 0):
+                return "P3", f"{reason} The change is a small part of the whole."
         return f"P{3 - (far and large) - (not self.lead)}", reason
 
     def _summary(self, headline: str) -> str:
