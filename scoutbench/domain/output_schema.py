@@ -46,7 +46,7 @@ def check_records(schema: Json, records: list[Any]) -> None:
 
     validator = Draft202012Validator(schema, registry=Registry())
     for index, record in enumerate(records):
-        if (size := len(to_json(record).encode())) > MAX_RECORD_BYTES:
+        if (size := len(to_json(record).encode(errors="replace"))) > MAX_RECORD_BYTES:
             problem = f" takes {size:,} bytes; the limit is {MAX_RECORD_BYTES:,}"
         elif error := best_match(validator.iter_errors(record)):
             problem = f"{error.json_path[1:]}: {error.message}"

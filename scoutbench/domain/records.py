@@ -53,8 +53,7 @@ def plain(value: Any) -> Any:
 
 
 def to_json(value: Any) -> str:
-    # A lone surrogate can be neither stored nor printed.
-    return json.dumps(plain(value), ensure_ascii=False).encode(errors="replace").decode()
+    return json.dumps(plain(value), ensure_ascii=False)
 
 
 class Record:

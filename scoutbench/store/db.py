@@ -105,4 +105,8 @@ def _identify(record: Record) -> tuple[str, list[Any]]:
 
 
 def _encoded(values: Iterable[Any]) -> list[Any]:
-    return [to_json(v) if isinstance(v, list | tuple | dict) else v for v in values]
+    # A lone surrogate cannot be stored, and would fail the whole commit.
+    return [
+        to_json(v).encode(errors="replace").decode() if isinstance(v, list | tuple | dict) else v
+        for v in values
+    ]
