@@ -26,7 +26,7 @@ _LISTED = 10
 
 
 def commit(store: Store, outcome: Outcome, root: Path | None) -> RunResult:
-    """Apply an outcome in one transaction. Committing it again changes nothing.
+    """Apply an outcome in one transaction. Committing a live one again changes nothing.
 
     `root` is the workspace's folder. A private ledger passes None: it delivers nothing and makes
     no scoped write.
@@ -36,7 +36,7 @@ def commit(store: Store, outcome: Outcome, root: Path | None) -> RunResult:
         with store.rehearsal() as db:
             applied = _Commit(db, outcome, None).apply()
     with store.transaction() as db:
-        if done := db.first(RunResult, "where id = ?", ticket.id):
+        if root is not None and (done := db.first(RunResult, "where id = ?", ticket.id)):
             return done
         if not ticket.dry_run:
             applied = _Commit(db, outcome, root).apply()

@@ -25,9 +25,8 @@ def store_memory(db: Db, changes: dict[str, Entry | None]) -> None:
     """Upsert entries and forget the keys that map to None, in a few statements however many."""
     if not changes:
         return
-    keys, chosen = list(changes), "where key in (select unnest(?))"
-    created = {entry.key: entry.created_at for entry in db.fetch(Entry, chosen, keys)}
-    db.execute(f"delete from memory {chosen}", keys)
+    gone = "delete from memory where key in (select unnest(?)) returning key, created_at"
+    created = dict(db.tuples(gone, list(changes)))
     db.insert(
         *(
             Entry(**{**vars(entry), "created_at": created.get(key, entry.created_at)})

@@ -10,7 +10,6 @@ from scoutbench.domain.clock import format_time
 from scoutbench.domain.records import Listing
 from scoutbench.errors import QueryError
 from scoutbench.tables.catalog import Table
-from scoutbench.tables.freshness import Pulse
 from scoutbench.tables.instants import micros, moment
 from scoutbench.tables.sql import literal, quote_name
 
@@ -135,7 +134,7 @@ def _events(reader: "Reader", until: datetime) -> list[EventProfile]:
     day, clock = (until - timedelta(days=1), until), quote_name(table.time or "")
     counts = ", ".join(
         f"count(*) filter ({clock} >= {literal(start)} and {clock} < {literal(end)})"
-        for start, end in (day, *Pulse(reader, table).earlier(*day))
+        for start, end in (day, *reader.pulse(table.name).earlier(*day))
     )
     rows = reader.query(
         f"select event, count(*), count(distinct distinct_id), {counts} from events "

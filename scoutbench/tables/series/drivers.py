@@ -13,7 +13,6 @@ from scoutbench import analysis
 from scoutbench.domain.clock import DurationLike, TimeLike, format_time, parse_duration, parse_time
 from scoutbench.errors import InvalidError
 from scoutbench.tables.catalog import Table
-from scoutbench.tables.freshness import Pulse
 from scoutbench.tables.instants import micros
 from scoutbench.tables.schema import fields, sample
 from scoutbench.tables.series.grid import of_no_rows
@@ -88,7 +87,7 @@ def _span(reader: "Reader", window: Any) -> Span:
 
 def _earlier(reader: "Reader", table: Table, before: Any, recent: Span) -> list[Span]:
     if before is None:
-        if spans := Pulse(reader, table).earlier(*recent):
+        if spans := reader.pulse(table.name).earlier(*recent):
             return spans
         raise InvalidError(f"{table.name} has no earlier window to compare with. Give `before`.")
     if isinstance(before, str | timedelta):
