@@ -29,7 +29,7 @@ class Inbox(Panel):
         super().__init__(bench)
         configs = self.bench.scouts.list()
         options = {
-            "status": {"Needs a look": "", "All": "all", **{words(s): s for s in STATUSES}},
+            "status": {"To look at": "", "All": "all", **{words(s): s for s in STATUSES}},
             "scout": {"Any": "", **{config.short_name: config.short_name for config in configs}},
             "tag": {"Any": "", **{t: t for t in sorted(t for c in configs for t in c.tags)}},
             "priority": {"Any": "", **{f"{p} or above": p for p in PRIORITIES[:-1]}},

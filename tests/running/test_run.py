@@ -160,6 +160,7 @@ def test_a_secret_reaches_neither_the_notebook_nor_the_database(bench, monkeypat
         'import os, urllib.parse as url; key = os.environ["OPENAI_API_KEY"]; print(key)',
         'run.report(key="k", title=key, summary=url.quote_plus(key), evidence=[key])',
         'run.remember("a:b", key); run.advance("c", key); run.sql("select $k", {"k": key})',
+        'run.sql("select $cut", {"cut": "x" * 490 + key})',
     )
     for given in ({"note": "Use sk/very-secret"}, {"parameters": {"a": ["sk/very-secret"]}}):
         with pytest.raises(RefusedError, match="holds a secret"):
@@ -168,7 +169,7 @@ def test_a_secret_reaches_neither_the_notebook_nor_the_database(bench, monkeypat
         bench.scouts.configure("s", precheck_query="select 'sk/very-secret'")
     assert bench.inbox.list()[0].title == "[secret]"
     stored = [rows.to_pylist() for rows in bench.workspace.store.dump().values()]
-    assert "very-secret" not in Path(result.notebook).read_text() + str(stored)
+    assert "very-se" not in Path(result.notebook).read_text() + str(stored)
 
 
 def test_a_weak_secret_garbles_no_name_or_path(bench, monkeypatch):

@@ -11,6 +11,8 @@ from urllib.parse import quote, quote_plus
 MASK = "[secret]"
 _NAMES = ("scout", "author")
 """Fields that the harness fills in. A password such as `postgres` may be part of one."""
+_SHORTEST_CUT = 200
+_TELLING = 8
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -28,7 +30,15 @@ class Redactor:
         text = self._pattern.sub(MASK, text)
         # Highlighting in a traceback can put colour codes in the middle of a secret.
         if "\x1b" in text and self._pattern.search(bare := _COLOUR.sub("", text)):
-            return self._pattern.sub(MASK, bare)
+            text = self._pattern.sub(MASK, bare)
+        return self._ending(text) if len(text) >= _SHORTEST_CUT else text
+
+    def _ending(self, text: str) -> str:
+        """A long text may have been cut to fit, in the middle of a secret."""
+        for spelling in self._spellings:
+            start = text.rfind(spelling[:_TELLING], -len(spelling) - 1)
+            if start >= 0 and spelling.startswith(text[start:].removesuffix("…")):
+                return text[:start] + MASK
         return text
 
     def value(self, value: Any) -> Any:

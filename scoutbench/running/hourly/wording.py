@@ -34,7 +34,7 @@ def finding(change: Change, title: str, detail: str) -> Json:
             "score": round(change.score, 1),
             **({"people": change.people} if _reach(change) else {}),
         },
-        "charts": [chart(change, label(title, 100))],
+        "charts": [chart(change, label(_subject(change), 100))],
         "entity": change.entity[:2_000],
         "segments": [where] if where else [],
         "magnitude": abs(found.observed - found.expected) / (found.end - found.start),
@@ -102,14 +102,18 @@ def follow_up(change: Change) -> Json:
     }
 
 
+def _subject(change: Change) -> str:
+    subject = " for ".join(filter(None, (change.name, segment_name(change.segment))))
+    return subject[0].upper() + subject[1:]
+
+
 def _summary(change: Change, detail: str) -> str:
     hourly = change.comparison.hourly
     run, lasted = hourly.run, format_duration(change.until - change.onset)
-    subject = " for ".join(filter(None, (change.name, segment_name(change.segment))))
     ongoing = change.departure.end >= len(hourly.hours) - 2
     end = f"has gone on for {lasted}" if ongoing else f"last showed {at(change.until, run.zone)}"
     lines = [
-        f"**{escape(subject[0].upper() + subject[1:])}**: {escape(change.figures)}. "
+        f"**{escape(_subject(change))}**: {escape(change.figures)}. "
         f"It began {at(change.onset, run.zone)} and {end}. {_reach(change)}".strip(),
         escape(detail[:2_000]),
     ]
@@ -120,7 +124,7 @@ def _summary(change: Change, detail: str) -> str:
     elif change.crowded:
         lines.append("Several others moved at the same time; they are listed with the evidence.")
     elif change.searched:
-        lines.append(f"No one value of {escape(' or '.join(change.searched))} accounts for it.")
+        lines.append(f"No one segment accounts for it, by {escape(', '.join(change.searched))}.")
     # What was marked after it had begun did not cause it.
     lines += marks_near(run.annotations(), change.onset, change.onset + TOGETHER, run.zone)
     return "\n\n".join(filter(None, lines))
