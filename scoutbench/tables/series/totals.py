@@ -28,6 +28,8 @@ Floats = NDArray[np.float64]
 MAX_POINTS = 5_000_000
 MAX_COMBINATIONS = 500_000
 CACHED_POINTS = 6_000_000
+KEPT_POINTS = 100_000
+"""A stretch of fewer keeps its past, since a trial's next variant starts there again."""
 ROWS_A_QUERY = 10_000_000
 
 _NUMBERS = ("value", "per", "rows", "arrived", "load")
@@ -153,7 +155,8 @@ def _stretch(
     elif end > cached.end:
         # A clock that has moved once will move again, and one large query beats many small ones.
         edges = buckets.edges(cached.end, end + max((end - start) // 4, WEEK))
-        kept = max(cached.start, buckets.floor(start - WEEK))
+        small = cached.totals.frame.height < KEPT_POINTS
+        kept = cached.start if small else max(cached.start, buckets.floor(start - WEEK))
         added = _ahead(reader, question, edges)
         totals = Totals.of(cached.totals.between(kept, cached.end).frame, added.frame)
         cached = _Cached(kept, int(edges[-1]), totals)
