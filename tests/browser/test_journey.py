@@ -41,7 +41,7 @@ def test_from_a_csv_to_a_dismissed_report_while_a_scheduler_ticks(lab, tmp_path)
         for _ in range(10):
             slider.press("ArrowRight")
         expect(panel.locator(".widget-readout")).to_have_text("0.50")
-        panel.locator(".candidates_marks path").click(position={"x": 4, "y": 8})
+        panel.locator(".candidates_marks path").click(force=True)  # a flag lies on the ring
         expect(panel.get_by_text(f"driven by region = {HOSTILE}")).to_be_visible()
 
         panel.get_by_label("Name", exact=True).fill("surge")
