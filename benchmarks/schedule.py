@@ -2,7 +2,7 @@
 
     python benchmarks/schedule.py [--past-runs 100000] [--scouts 20] [--repeat 10]
 
-The idle tick is a whole `scoutbench tick` process, against `python -c "import duckdb"`. The light
+An idle `tick`, `inbox` and `--help` are whole processes, against `import duckdb`. The light
 run is timed from the start of its tick to its commit, against `papermill.execute_notebook` on the
 same notebook in a process that has imported papermill already.
 """
@@ -28,6 +28,7 @@ import scoutbench as sb
 from scoutbench.schedule.tick import Tick
 
 START = datetime(2026, 3, 2, 12, tzinfo=UTC)
+QUICK = ("tick", "inbox", "--help")
 
 
 def build(root: Path, scouts: int, past_runs: int) -> sb.Workbench:
@@ -49,12 +50,13 @@ def timed(action) -> float:
     return time.perf_counter() - started
 
 
-def idle_tick(root: Path, repeat: int) -> tuple[float, float]:
-    tick = [Path(sys.executable).with_name("scoutbench"), "-C", root, "--now", str(START), "tick"]
-    bare = [sys.executable, "-c", "import duckdb"]
-    calls = [partial(subprocess.run, c, check=True, capture_output=True) for c in (tick, bare)]
-    pairs = [[timed(call) for call in calls] for _ in range(repeat)]
-    return median(pair[0] for pair in pairs), median(pair[1] for pair in pairs)
+def quick_commands(root: Path, repeat: int) -> list[float]:
+    """The time to import duckdb, then that of each of QUICK."""
+    ours = [Path(sys.executable).with_name("scoutbench"), "-C", root, "--now", str(START)]
+    commands = [[sys.executable, "-c", "import duckdb"], *([*ours, name] for name in QUICK)]
+    calls = [partial(subprocess.run, c, check=True, capture_output=True) for c in commands]
+    rounds = [[timed(call) for call in calls] for _ in range(repeat)]
+    return [median(times) for times in zip(*rounds, strict=True)]
 
 
 def light_run(bench: sb.Workbench, repeat: int) -> tuple[float, float]:
@@ -93,11 +95,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
         bench = build(root, options.scouts, options.past_runs)
-        tick, bare = idle_tick(root, options.repeat)
+        bare, *quick = quick_commands(root, options.repeat)
         run, whole = light_run(bench, options.repeat)
         stock = stock_papermill(root, max(1, options.repeat // 3))
     print(f"{options.scouts} scouts, {options.past_runs:,} past runs; medians")
-    print(f"idle tick {tick:.3f} s, import duckdb {bare:.3f} s: {tick / bare:.1f}x (max 3)")
+    for name, took in zip(QUICK, quick, strict=True):
+        print(f"{name} {took:.3f} s, import duckdb {bare:.3f} s: {took / bare:.1f}x (max 3)")
     print(f"light run {run:.3f} s, papermill {stock:.2f} s: {stock / run:.1f}x faster (min 10)")
     print(f"its whole tick {whole:.3f} s: {stock / whole:.1f}x faster")
 
