@@ -69,6 +69,19 @@ def open_bench() -> "Workbench":
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
 
+limit_option = click.option(
+    "--limit",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="At most this many. [50; all with --json]",
+)
+
+
+def listed_limit(limit: int | None, as_json: bool) -> int | None:
+    """What `limit_option` means."""
+    return 50 if limit is None and not as_json else limit
+
+
 parameter_option = click.option(
     "-p",
     "--parameter",

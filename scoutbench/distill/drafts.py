@@ -9,6 +9,7 @@ from scoutbench.distill.candidates import Candidate, find_candidates
 from scoutbench.distill.kinds import tool_name
 from scoutbench.distill.records import Draft, Observation
 from scoutbench.distill.trace import Trace
+from scoutbench.render.values import clipped
 from scoutbench.skills import MANIFEST, Skill, frontmatter
 from scoutbench.store import Db
 
@@ -88,4 +89,4 @@ def _name(words: str, identity: str) -> str:
 
 def _line(text: str, limit: int) -> str:
     line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
-    return line if len(line) <= limit else f"{line[: limit - 1]}…"
+    return clipped(line, limit)

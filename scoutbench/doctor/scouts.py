@@ -4,7 +4,7 @@ from scoutbench import shipped
 from scoutbench.agent.settings import ModelSettings
 from scoutbench.doctor.checkup import Sheet
 from scoutbench.doctor.sections import check_model
-from scoutbench.domain.config import PREFIX, Config
+from scoutbench.domain.config import PREFIX, Config, short_name
 from scoutbench.services.config_checks import check_against_workspace
 from scoutbench.services.scouts import Scouts
 from scoutbench.skills import MANIFEST, Skill, read_skill
@@ -41,7 +41,7 @@ def check_scouts(sheet: Sheet, workspace: Workspace, *, with_settings: bool) -> 
 def check_folders(sheet: Sheet, workspace: Workspace) -> None:
     """What can be said without the database."""
     for name in _folders(workspace):
-        with sheet.trying(name.removeprefix(PREFIX), "Mend or restore its folder."):
+        with sheet.trying(short_name(name), "Mend or restore its folder."):
             _read(workspace, name)
 
 

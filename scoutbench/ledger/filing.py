@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 
-from scoutbench.domain.config import PREFIX, Config
+from scoutbench.domain.config import Config, short_name
 from scoutbench.domain.effects import Edit, Recovery
 from scoutbench.domain.findings import MAX_EVIDENCE
 from scoutbench.domain.memory import SILENCING_PREFIXES, Note
@@ -246,12 +246,12 @@ class Filing:
         )
         # A domain that names another scout speaks of that scout's keys alone.
         others = {c.short_name for c in self.db.fetch(Config)} if rows else set()
-        others.discard(self.author.name.removeprefix(PREFIX))
+        others.discard(short_name(self.author.name))
         silenced: dict[str, str] = {}
         for key in (row["key"] for row in rows):
             subject = key.partition(":")[2]
             domain, _, entity = subject.partition(":")
-            if domain.removeprefix(PREFIX) not in others:
+            if short_name(domain) not in others:
                 silenced |= {subject: key, entity: key}
         silenced.pop("", None)
         return silenced
@@ -282,5 +282,5 @@ def _merged_evidence(report: Report, finding: Finding, scout: str, leads: bool) 
     own = finding.evidence if leads else [p for p in report.evidence if "finding" not in p]
     speaker, other = (report.scout, report) if leads else (scout, finding)
     if (label := f"{speaker}/{other.key}") != source or not leads:
-        lines[label] = {"finding": label, "text": f"{speaker.removeprefix(PREFIX)}: {other.title}"}
+        lines[label] = {"finding": label, "text": f"{short_name(speaker)}: {other.title}"}
     return [*own, *lines.values()][:MAX_EVIDENCE]

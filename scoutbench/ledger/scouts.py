@@ -6,7 +6,7 @@ from typing import ClassVar
 from zoneinfo import ZoneInfo
 
 from scoutbench.domain.clock import Clock
-from scoutbench.domain.config import PREFIX, RULES, Config
+from scoutbench.domain.config import PREFIX, RULES, Config, short_name
 from scoutbench.domain.objects import Author
 from scoutbench.domain.records import Json, Record, stable_id
 from scoutbench.domain.runs import Progress, Ticket
@@ -38,7 +38,7 @@ class Version(Record):
 
 def find_config(db: Db, name: str) -> Config | None:
     """The scout of that name, with or without the `signals-scout-` prefix."""
-    short = name.removeprefix(PREFIX)
+    short = short_name(name)
     return db.first(Config, "where name in (?, ?) order by name != ?", short, PREFIX + short, name)
 
 
@@ -46,7 +46,7 @@ def get_config(db: Db, name: str) -> Config:
     if config := find_config(db, name):
         return config
     known = [config.short_name for config in db.fetch(Config)]
-    hint = suggest(name.removeprefix(PREFIX), known) or " Make one with `scoutbench new`."
+    hint = suggest(short_name(name), known) or " Make one with `scoutbench new`."
     raise NotFoundError(f"There is no scout named {name!r}.{hint}")
 
 

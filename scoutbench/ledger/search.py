@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from scoutbench.domain.config import PREFIX, kebab
+from scoutbench.domain.config import PREFIX, kebab, short_name
 from scoutbench.domain.records import Json, Listing
 from scoutbench.domain.reports import PRIORITIES, STATUSES, Report
 from scoutbench.domain.validation import one_of
@@ -56,7 +56,7 @@ class ReportFilter:
         elif one_of(self.status, "status", ("all", *STATUSES)) != "all":
             tests.append(("status = ?", self.status))
         if self.scout:
-            short = self.scout.removeprefix(PREFIX)
+            short = short_name(self.scout)
             joined = "id in (select report_id from problems where scout in (?, ?))"
             tests.append((f"scout in (?, ?) or {joined}", *(short, PREFIX + short) * 2))
         if self.tag:

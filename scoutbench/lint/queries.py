@@ -1,12 +1,13 @@
 """Which events and properties a query names."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from scoutbench.domain.state import RECORD_EVENT
 from scoutbench.tables.reader import Reader
 from scoutbench.tables.sql import tree
+from scoutbench.tables.sql.conditions import conjuncts
 from scoutbench.tables.sql.template import Property
 
 
@@ -28,7 +29,7 @@ def mentions(reader: Reader, sql: str, params: Mapping[str, Any]) -> Mentions:
     choices = (_keys(node) for node in nodes if node.get("type") == "OPERATOR_COALESCE")
     optional = {key for keys in choices if len(keys) > 1 for key in keys}
     read = (hole for hole in template.holes if isinstance(hole, Property) and hole.path)
-    limits = (_events(test, params) for test in _conjuncts(root.get("where_clause")))
+    limits = (_events(test, params) for test in conjuncts(root.get("where_clause")))
     return Mentions(
         tables=sorted({scan.table for scan in template.scans}),
         events=[names for node in nodes if on_events and (names := _events(node, params))],
@@ -54,14 +55,6 @@ def _events(node: tree.Node, params: Mapping[str, Any]) -> tuple[str, ...]:
         return ()
     names = (tree.constant(v, "STRING") or params.get(v.get("identifier", "")) for v in values)
     return tuple(name for name in names if isinstance(name, str) and name != RECORD_EVENT)
-
-
-def _conjuncts(node: tree.Node | None) -> Iterator[tree.Node]:
-    if node and node.get("type") == "CONJUNCTION_AND":
-        for child in node["children"]:
-            yield from _conjuncts(child)
-    elif node:
-        yield node
 
 
 def _keys(node: tree.Node) -> set[str]:

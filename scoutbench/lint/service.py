@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from scoutbench import shipped
-from scoutbench.domain.config import PREFIX, Config
+from scoutbench.domain.config import PREFIX, Config, short_name
 from scoutbench.domain.records import Listing, to_json
 from scoutbench.errors import InvalidError, NotFoundError, ScoutbenchError, suggest
 from scoutbench.lint.files import attributed, lint_folder
@@ -52,8 +52,8 @@ def lint(workspace: Workspace, names: Sequence[str], *, static: bool = False) ->
 
 
 def _folder(name: str, own: dict[str, Path], workspace: Workspace) -> Path:
-    known = Scouts(workspace).templates() | {n.removeprefix(PREFIX): f for n, f in own.items()}
-    if folder := own.get(name) or known.get(name.removeprefix(PREFIX)):
+    known = Scouts(workspace).templates() | {short_name(n): f for n, f in own.items()}
+    if folder := own.get(name) or known.get(short_name(name)):
         return folder
     raise NotFoundError(f"No scout or pattern is named {name!r}.{suggest(name, known)}")
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from scoutbench.cluster import Workers
 from scoutbench.domain.clock import TimeLike, format_duration, format_time, parse_time
-from scoutbench.domain.config import PREFIX
+from scoutbench.domain.config import PREFIX, short_name
 from scoutbench.domain.records import Json, Listing
 from scoutbench.domain.reports import Report
 from scoutbench.domain.runs import Outcome, RunResult
@@ -157,7 +157,7 @@ class Backtest:
             for scout, count in Counter(run.scout for run in runs).items():
                 first = next(run for run in runs if run.scout == scout)
                 notes.append(
-                    f"{plural(count, 'run')} of {scout.removeprefix(PREFIX)} {verb}, first at "
+                    f"{plural(count, 'run')} of {short_name(scout)} {verb}, first at "
                     f"{format_time(first.now, self.replay.zone)}: {first.summary}"
                 )
         if self.unrewindable:

@@ -11,7 +11,7 @@ import polars as pl
 from scoutbench.analysis import charts
 from scoutbench.analysis.results import label
 from scoutbench.domain.clock import format_duration, format_time
-from scoutbench.domain.config import PREFIX
+from scoutbench.domain.config import short_name
 from scoutbench.domain.records import Json
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def timeline(backtest: "Backtest") -> Json:
     first, last = backtest.replay.first_since, backtest.replay.ticks[-1].now
     rows = [
         {
-            "lane": lane.removeprefix(PREFIX),
+            "lane": short_name(lane),
             "kind": kind,
             "start": charts.wall_millis(min(max(start, first), last), zone),
             "end": charts.wall_millis(min(max(end, first), last), zone),

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from scoutbench.domain.config import PREFIX
+from scoutbench.domain.config import PREFIX, short_name
 from scoutbench.domain.records import Listing
 from scoutbench.errors import describe_error
 from scoutbench.patrol import heartbeat
@@ -131,7 +131,7 @@ class Tick:
                 self._once("checks", self._measure)
         with self._step("new scouts"):
             folders = {path.parent.name for path in workspace.skills.glob(f"{PREFIX}*/SKILL.md")}
-            if strays := folders - {PREFIX + name.removeprefix(PREFIX) for name in needs.scouts}:
+            if strays := folders - {PREFIX + short_name(name) for name in needs.scouts}:
                 from scoutbench.schedule.due import register
 
                 register(workspace, sorted(strays))

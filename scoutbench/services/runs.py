@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from scoutbench.domain.config import PREFIX
+from scoutbench.domain.config import PREFIX, short_name
 from scoutbench.domain.effects import Output
 from scoutbench.domain.records import Json, Listed, Listing
 from scoutbench.domain.runs import STATUSES, QueryLog, RunResult
@@ -23,7 +23,7 @@ class Runs(Listed[RunResult]):
         """Newest first."""
         if status is not None:
             one_of(status, "status", STATUSES)
-        short = scout.removeprefix(PREFIX) if scout else None
+        short = short_name(scout) if scout else None
         clause = (
             "where coalesce(scout in ($1, $2 || $1), true) and coalesce(status = $3, true) "
             'order by "now" desc, rowid desc limit $4'

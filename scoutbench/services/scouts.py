@@ -8,7 +8,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from scoutbench import shipped
-from scoutbench.domain.config import PREFIX, Config, checked_changes, checked_name, kebab, replacing
+from scoutbench.domain.config import (
+    PREFIX,
+    Config,
+    checked_changes,
+    checked_name,
+    kebab,
+    replacing,
+    short_name,
+)
 from scoutbench.domain.records import Json, Listed, Listing, new_id
 from scoutbench.domain.runs import Progress, RunResult
 from scoutbench.domain.state import STATE_TABLES
@@ -70,7 +78,7 @@ class Scouts(Listed[Config]):
             *shipped.PATTERNS.glob("*"),
             *(self.workspace.root / "notebooks" / "patterns").glob("*"),
         ]
-        return {f.name.removeprefix(PREFIX): f for f in folders if (f / MANIFEST).is_file()}
+        return {short_name(f.name): f for f in folders if (f / MANIFEST).is_file()}
 
     def create(
         self,
@@ -267,7 +275,7 @@ class Scouts(Listed[Config]):
         if scout and scout.name != name:
             return self.skill(source), {key: getattr(scout, key) for key in _INHERITED}
         templates = self.templates()
-        if (folder := templates.get(source.removeprefix(PREFIX))) is None:
+        if (folder := templates.get(short_name(source))) is None:
             known = [*templates, *(config.short_name for config in self.list())]
             raise NotFoundError(f"No pattern or scout is named {source!r}.{suggest(source, known)}")
         skill = read_skill(folder)

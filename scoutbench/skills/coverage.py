@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from scoutbench.domain.config import PREFIX
+from scoutbench.domain.config import short_name
 from scoutbench.errors import ScoutbenchError
 from scoutbench.skills.folder import read_skill
 from scoutbench.skills.skill import Skill
@@ -40,7 +40,7 @@ def readers(
     """For each name, the scouts that read it, among those given with their parameters."""
     found: dict[str, list[str]] = {}
     for scout, parameters in scouts.items():
-        remembered = memory.get(READS + scout.removeprefix(PREFIX), "")
+        remembered = memory.get(READS + short_name(scout), "")
         try:
             names = names_read(read_skill(folder / scout), parameters, remembered)
         except ScoutbenchError:  # a scout that cannot run covers nothing

@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING
 import click
 
 from scoutbench.cli.output import show, table
-from scoutbench.cli.root import cli, fail_if, json_option, open_bench, read_assignments
+from scoutbench.cli.root import (
+    cli,
+    fail_if,
+    json_option,
+    limit_option,
+    listed_limit,
+    open_bench,
+    read_assignments,
+)
 
 if TYPE_CHECKING:
     from scoutbench.domain.outbox import Message
@@ -54,17 +62,12 @@ def outbox() -> None:
 
 @outbox.command("list")
 @click.option("--status", metavar="STATUS", help="pending, sent, dead or dropped.")
-@click.option(
-    "--limit",
-    type=click.IntRange(min=0),
-    metavar="N",
-    help="At most this many. [50; all with --json]",
-)
+@limit_option
 @json_option
 def list_messages(status: str | None, limit: int | None, as_json: bool) -> None:
     """List messages, newest first."""
     bench = open_bench()
-    found = bench.outbox.list(status, 50 if limit is None and not as_json else limit)
+    found = bench.outbox.list(status, listed_limit(limit, as_json))
     _show(bench, found, as_json, "No messages.")
 
 

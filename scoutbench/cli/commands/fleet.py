@@ -4,7 +4,7 @@ import click
 
 from scoutbench.cli.output import show, table
 from scoutbench.cli.root import cli, json_option, open_bench
-from scoutbench.domain.config import PREFIX
+from scoutbench.domain.config import short_name
 
 _COLUMNS = ("name", "state", "note")
 
@@ -56,7 +56,7 @@ def coverage(gaps: bool, as_json: bool) -> None:
     found = open_bench().fleet.coverage()
     items = found.gaps if gaps else found
     rows = [
-        vars(item) | {"scouts": ", ".join(name.removeprefix(PREFIX) for name in item.scouts)}
+        vars(item) | {"scouts": ", ".join(short_name(name) for name in item.scouts)}
         for item in items
     ]
     empty = "Every event and table has a scout." if found else "No data is loaded yet."

@@ -10,7 +10,7 @@ import click
 from scoutbench.cli import output
 from scoutbench.cli.commands.scouts import describe_run
 from scoutbench.cli.output import table
-from scoutbench.cli.root import cli, json_option, open_bench
+from scoutbench.cli.root import cli, json_option, limit_option, listed_limit, open_bench
 from scoutbench.errors import NotFoundError
 
 if TYPE_CHECKING:
@@ -36,7 +36,9 @@ def inbox(as_json: bool, **filters: Any) -> None:
 
 
 def inbox_table(headlines: Sequence[dict[str, Any]], zone: tzinfo) -> str:
-    rows = [{**row, "scout": row["scout"].removeprefix("signals-scout-")} for row in headlines]
+    from scoutbench.domain.config import short_name
+
+    rows = [{**row, "scout": short_name(row["scout"])} for row in headlines]
     columns = ("id", "priority", "status", "scout", "created_at", "title")
     return table(rows, columns, zone=zone, empty="No reports.")
 
@@ -72,18 +74,12 @@ def show(item_id: str, path: Path | None, as_json: bool) -> None:
 @cli.command()
 @click.argument("scout", required=False)
 @click.option("--status", metavar="STATUS", help="ok, noop, partial, blocked or failed.")
-@click.option(
-    "--limit",
-    type=click.IntRange(min=0),
-    metavar="N",
-    help="At most this many. [50; all with --json]",
-)
+@limit_option
 @json_option
 def runs(scout: str | None, status: str | None, limit: int | None, as_json: bool) -> None:
     """List runs, newest first."""
     bench = open_bench()
-    limit = 50 if limit is None and not as_json else limit
-    found = bench.runs.list(scout=scout, status=status, limit=limit)
+    found = bench.runs.list(scout=scout, status=status, limit=listed_limit(limit, as_json))
     columns = ("id", "scout", "now", "status", "triggered_by", "summary")
     output.show(
         found, as_json, lambda: table(found, columns, zone=bench.workspace.zone, empty="No runs.")

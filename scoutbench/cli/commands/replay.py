@@ -18,7 +18,7 @@ from scoutbench.cli.root import (
     read_value,
 )
 from scoutbench.domain.clock import format_duration
-from scoutbench.domain.config import PREFIX
+from scoutbench.domain.config import short_name
 
 if TYPE_CHECKING:
     from scoutbench.replay import Backtest
@@ -250,7 +250,7 @@ def _describe(result: "Backtest") -> str:
 
     zone, catches = result.replay.zone, catch_rows(result)
     columns = [c for c in REPORT_COLUMNS if c != "scout" or len(result.replay.scouts) > 1]
-    reports = [vars(r) | {"scout": r.scout.removeprefix(PREFIX)} for r in result.reports]
+    reports = [vars(r) | {"scout": short_name(r.scout)} for r in result.reports]
     return _join(
         table(reports, columns, zone=zone, empty=""),
         _table(catches, list(catches[0]), zone) if catches else "",

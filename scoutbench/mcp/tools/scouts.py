@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from scoutbench.domain.config import PREFIX, Config, checked_name
+from scoutbench.domain.config import Config, checked_name, short_name
 from scoutbench.domain.records import Json
 from scoutbench.domain.validation import one_of
 from scoutbench.errors import InvalidError
@@ -74,7 +74,7 @@ class Scouts(Toolbox):
                 "Give either source alone, or description and body. To change the files of a "
                 "scout made from a source, call scout-skill-update afterwards."
             )
-        known = name.removeprefix(PREFIX) in {config.short_name for config in scouts.list()}
+        known = short_name(name) in {config.short_name for config in scouts.list()}
         first = {} if known else {"enabled": False, "owner": self.desk.workspace.actor}
         settings = first | (settings or {})
         return scouts.create(name, source=start, parameters=parameters, settings=settings)
